@@ -14,7 +14,8 @@ else:
         def __get__(self, instance, owner=None):
             if instance is None:
                 return self
-            value = instance.__dict__[self.attrname] = self.func(instance)
+            value = self.func(instance)
+            object.__setattr__(instance, self.attrname, value)  # to touch `__dict__` would slow all its attributes
             return value
 
 

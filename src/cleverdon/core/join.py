@@ -88,7 +88,7 @@ def join(
         unjudged[unjudged.argsort()] if len(unjudged) else unjudged,
         block.order,
         whole and is_unranked(run, block.trend, block.order, chosen=order is not None),
-        [*run.origin.warnings, *(about(run.origin.name, warning) for warning in warnings)],
+        [*run.origin.warnings, *map(partial(about, run.origin.name), warnings)],
         block.trend,
         lists=_by_topic([block.lists for block in blocks if block.lists]) if keep else None,
     )
@@ -168,13 +168,16 @@ def _join_block(
 
     listed = sizes_of(found.searchsorted(rows.bounds))
     above = (rows.bounds[:-1] - 1).repeat(listed)
-    by_rank = ALL if position is found else stable_order(position)
+    if position is not found:
+        by_rank = stable_order(position)
+        qrels_row, position = qrels_row[by_rank], position[by_rank]
+        tie_start, tie_size = tie_start[by_rank], tie_size[by_rank]
     judged = topic >= 0
     return JoinedBlock(
         topic[judged],
         rows.sizes[judged],
         listed[judged],
-        JoinedBlock.in_order(qrels_row, above, position, tie_start, tie_size, by_rank),
+        JoinedBlock.columns(qrels_row, above, position, tie_start, tie_size),
         NO_STRINGS if is_all(judged) else rows.topics[~judged].compact(),
         order,
         trend_of(rows, run.ranks_guessed and count == len(rows)),

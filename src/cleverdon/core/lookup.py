@@ -7,19 +7,21 @@ from __future__ import annotations
 
 import math
 import struct
-from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import lru_cache
-from itertools import accumulate, chain, count, islice
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
+from functools import cache, lru_cache
+from itertools import accumulate, chain
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
-from cleverdon.core.order import coarse_keys, in_precision, place, score_trend
+from cleverdon.core.order import coarse_keys, in_precision, score_trend
 from cleverdon.core.qrels import BaseQrels
 from cleverdon.core.ranking import JoinedBlock
 from cleverdon.core.rows import MAX_ID_BYTES, UNNAMED
 from cleverdon.core.run import GroupBlock
-from cleverdon.core.segments import Floats, Ints, bounds_of, ranges, segment_of
+from cleverdon.core.segments import Floats
 from cleverdon.core.strings import NO_STRINGS, Strings
 
 # Costs, in the time that reading one result in full takes. Looking up pays for each topic and each judgment.
@@ -28,16 +30,17 @@ _JUDGMENT_COST = 2
 # Reading in full pays to start, and to turn each id that is a number into text.
 _READING_COST = 8000
 _NUMBER_COST = 2
-# With this many results for each lookup, checking each id would take most of the time. Then the first of each topic
-# is checked, and ids that are missing, or judged and of the other type, are looked up.
-_ROWS_PER_LOOKUP = 50
+# Past this many results, the ids of a dict that holds only text are not read, not even for their length.
+_READ_IDS = 1000
 # The ids of this many judgments are kept as Python objects.
 _KEPT_IDS = 1_000_000
 _SAFE_LENGTH = MAX_ID_BYTES // 4  # a character takes at most four bytes
-_MISSING_IDS = (None, "", np.nan, math.nan)  # a dict finds a NaN only if it is the same object
 _WHOLE_NUMBERS = {int, np.int64, np.int32}
+_SCORE = itemgetter(0)
 
 Ids = Sequence[Any] | Mapping[int, Any]  # by qrels row
+# The scores of all results and then of those that the qrels list; their rows; how many per group; the ids.
+Found = tuple[Floats, list[int], list[int], Ids]
 
 
 def look_up(qrels: BaseQrels, blocks: list[GroupBlock], has_scores: bool, precision: type) -> list[JoinedBlock] | None:
@@ -47,8 +50,7 @@ def look_up(qrels: BaseQrels, blocks: list[GroupBlock], has_scores: bool, precis
     for ids, groups in blocks:
         topic_ids += ids
         rows += sum(map(len, groups))
-    judgments = len(qrels.grade)
-    cost = len(topic_ids) * (_TOPIC_COST + _JUDGMENT_COST * judgments / len(qrels.topics))
+    cost = len(topic_ids) * (_TOPIC_COST + _JUDGMENT_COST * len(qrels.grade) / len(qrels.topics))
     is_text = isinstance(next(chain.from_iterable(blocks[0][1]), ""), str)
     saved = (1 if has_scores else -1) if is_text else _NUMBER_COST  # for each result; a list is first made a dict
     if not rows or cost > _READING_COST + saved * rows:
@@ -56,93 +58,87 @@ def look_up(qrels: BaseQrels, blocks: list[GroupBlock], has_scores: bool, precis
     names = _texts(topic_ids)
     if names is None or UNNAMED in names or len(set(names)) < len(names):
         return None
-    is_sparse = has_scores and max((judgments + len(names)) * _ROWS_PER_LOOKUP, _READING_COST) <= rows
+    text_sizes = _sizes_of_text_dicts() if is_text and rows > _READ_IDS else ()
     joined = []
     for _, groups in blocks:
-        block = _join_groups(qrels, names[: len(groups)], groups, has_scores, is_sparse, precision)
-        if block is None:
+        own, names = names[: len(groups)], names[len(groups) :]
+        at = qrels.topic_index.positions_of(own)
+        found = _find(qrels, at, groups, has_scores, is_text, text_sizes)
+        if found is None:
             return None
-        joined.append(block)
-        names = names[len(groups) :]
+        joined.append(_ranked(own, at, groups, found, "score" if has_scores else "file", precision))
     return joined
 
 
-def _join_groups(
-    qrels: BaseQrels, names: list[str], groups: list[Any], has_scores: bool, is_sparse: bool, precision: type
-) -> JoinedBlock | None:
-    at = qrels.topic_index.positions_of(names)
-    if (found := _find(qrels, at, groups, has_scores, is_sparse)) is None:
-        return None
+def _ranked(
+    names: list[str], at: list[int], groups: list[Any], found: Found, order: str, precision: type
+) -> JoinedBlock:
+    """`at` has the topics' positions in the qrels."""
     scores, rows, listed, ids = found
-    if np.count_nonzero(np.isnan(scores)):
-        return None
     scores = in_precision(scores, precision)
     sizes = list(map(len, groups))
-    total = sum(sizes)
-    bounds = np.array([0, *accumulate(sizes)])
+    starts = [0, *accumulate(sizes)]
+    total = starts[-1]
+    count = len(at)
+    numbers = np.array([*at, *sizes, *listed, *starts, *rows])  # one conversion is faster than five
+    topic, length, per_topic = numbers[:count], numbers[count : 2 * count], numbers[2 * count : 3 * count]
+    bounds, row = numbers[3 * count : 4 * count + 1], numbers[4 * count + 1 :]
 
     trend = score_trend(bounds, scores[:total])
-    keys = coarse_keys(scores, [*range(len(at))] * 2, sizes + listed) if len(at) > 1 else -scores
-    wanted = keys[total:]
-    keys = keys[:total]
+    keys = coarse_keys(scores, numbers[count : 3 * count]) if count > 1 else -scores
+    keys, wanted = keys[:total], keys[total:]
     ordered = np.sort(keys) if trend.rises else keys
+    by_rank = wanted.argsort()
+    wanted = wanted[by_rank]
     position = tie_start = ordered.searchsorted(wanted)
     tie_size = ordered.searchsorted(wanted, "right") - position
     if len(tied := (tie_size > 1).nonzero()[0]):
         position = position.copy()
-        tied = tied[position[tied].argsort()]
-        docs = [ids[rows[number]] for number in tied.tolist()]
-        by_key = keys.argsort() if trend.rises else None
-        placed = _place_tied(groups, bounds, scores, by_key, docs, position[tied], tie_size[tied])
-        if placed is None:
-            return None
-        position[tied], tie_start[tied], tie_size[tied] = placed
+        docs = [(scores.item(total + number), str(ids[rows[number]])) for number in by_rank[tied].tolist()]
+        by_key = keys.argsort().data if trend.rises else range(total)
+        ties = zip(docs, position[tied].tolist(), tie_size[tied].tolist(), strict=True)
+        placed = np.fromiter(chain.from_iterable(_place_tied(groups, starts, scores, by_key, ties)), np.int64)
+        position[tied], tie_start[tied], tie_size[tied] = placed.reshape(-1, 3).T
+        again = position.argsort()
+        by_rank, position, tie_start, tie_size = by_rank[again], position[again], tie_start[again], tie_size[again]
 
-    above = np.array([*accumulate(sizes[:-1], initial=-1)]).repeat(listed)
-    columns = JoinedBlock.in_order(np.array(rows, np.int64), above, position, tie_start, tie_size, position.argsort())
-    per_topic = np.array([at, sizes, listed])
+    columns = JoinedBlock.columns(row[by_rank], (bounds[:-1] - 1).repeat(per_topic), position, tie_start, tie_size)
     unjudged = NO_STRINGS
     if -1 in at:
-        unjudged = Strings.of([name for name, topic in zip(names, at, strict=True) if topic < 0])
-        per_topic = per_topic[:, per_topic[0] >= 0]
-    order = "score" if has_scores else "file"
-    return JoinedBlock(per_topic[0], per_topic[1], per_topic[2], columns, unjudged, order, trend)
+        unjudged = Strings.of([name for name, place in zip(names, at, strict=True) if place < 0])
+        topic, length, per_topic = topic[topic >= 0], length[topic >= 0], per_topic[topic >= 0]
+    return JoinedBlock(topic, length, per_topic, columns, unjudged, order, trend)
 
 
 def _find(
-    qrels: BaseQrels, topics: Sequence[int], groups: Sequence[Any], has_scores: bool, is_sparse: bool
-) -> tuple[Floats, list[int], list[int], Ids] | None:
-    """The scores of all results and then of those that the qrels list; their rows; how many per group; the ids.
-
-    All that reads a group is done in one pass, while it is in the CPU's cache.
-    """
-    is_text = isinstance(next(chain.from_iterable(groups), ""), str)
+    qrels: BaseQrels, topics: list[int], groups: list[Any], has_scores: bool, is_text: bool, text_sizes: Container[int]
+) -> Found | None:
+    """All that reads a group is done in one pass, while it is in the CPU's cache."""
     bounds = qrels.rows.bounds.data
     spans = [range(bounds[topic], bounds[topic + 1] if topic >= 0 else 0) for topic in topics]
     ids = _judged_ids(qrels, spans, is_text)
-    other_ids = _judged_ids(qrels, spans, not is_text) if is_sparse else ()
     rows: list[int] = []
     packed, scores, listed = [], [], []
     try:
         for given, span in zip(groups, spans, strict=True):
-            if not _are_plain([*islice(given, 1)] if is_sparse else given, is_text):
+            is_all_text = type(given) is dict and given.__sizeof__() in text_sizes and "" not in given
+            if not (is_all_text or _are_plain(given, is_text)):
                 return None
-            group = given if has_scores else dict(zip(given, count(0, -1)))
+            group = given if has_scores else dict(zip(given, range(0, -len(given), -1), strict=True))
             if len(group) < len(given):
-                return None
-            if is_sparse and not group.keys().isdisjoint(chain(_MISSING_IDS, map(other_ids.__getitem__, span))):
                 return None
             packed.append(packer(len(group))(*group.values()))
             before = len(rows)
             for row in span:
-                if (doc := ids[row]) in group:
+                if (score := group.get(ids[row])) is not None:
                     rows.append(row)
-                    scores.append(group[doc])
+                    scores.append(score)
             listed.append(len(rows) - before)
     except (struct.error, OverflowError):
         return None
     packed.append(packer(len(scores))(*scores))
-    return np.frombuffer(b"".join(packed)), rows, listed, ids
+    every = np.frombuffer(b"".join(packed))
+    return None if not len(every) or math.isnan(every.item(every.argmax())) else (every, rows, listed, ids)
 
 
 def _judged_ids(qrels: BaseQrels, spans: list[range], as_text: bool) -> Ids:
@@ -159,22 +155,39 @@ def _judged_ids(qrels: BaseQrels, spans: list[range], as_text: bool) -> Ids:
 
 
 def _place_tied(
-    groups: Sequence[Any], bounds: Ints, scores: Floats, by_key: Ints | None, docs: list[Any], start: Ints, size: Ints
-) -> tuple[Ints, Ints, Ints] | None:
-    """As `place`, for `docs`. Each is among `size` rows from `start` on, in the order `by_key`, whose ids are read."""
-    sizes = dict(zip(start.tolist(), size.tolist(), strict=True))
-    first, size = np.array([list(sizes), list(sizes.values())])
-    positions = ranges(first, size)
-    rows = positions if by_key is None else by_key[positions]
-    segment = segment_of(bounds, rows)
-    all_ids = {number: list(groups[number]) for number in set(segment.tolist())}
-    ids = [all_ids[number][at] for number, at in zip(segment.tolist(), (rows - bounds[segment]).tolist(), strict=True)]
-    if (texts := _texts(ids)) is None:
-        return None
-    numbers = dict(zip(zip(first.repeat(size).tolist(), ids, strict=True), count()))
-    wanted = np.array([numbers[pair] for pair in zip(start.tolist(), docs, strict=True)])
-    position, tie_start, tie_size = place(scores[rows], Strings.of(texts), bounds_of(size), wanted)
-    return positions[position], positions[tie_start], tie_size
+    groups: Sequence[Any],
+    bounds: list[int],
+    scores: Floats,
+    by_key: Sequence[int],
+    ties: Iterable[tuple[tuple[float, str], int, int]],
+) -> Iterator[tuple[int, int, int]]:
+    """The position of each (score, id), and the start and size of its tie group.
+
+    Each comes with the start and number of the rows in `by_key` that have about its score, in rising order. Python
+    orders text as its bytes are ordered, so these pairs sort from the last rank to the first.
+    """
+    score_of = scores.data
+    stop = next_group = 0
+    for doc, start, size in ties:
+        if start >= next_group:
+            number = bisect_right(bounds, start)
+            ids, first, next_group = list(groups[number - 1]), bounds[number - 1], bounds[number]
+        if start >= stop:
+            stop = start + size
+            pairs = sorted([(score_of[row], str(ids[row - first])) for row in by_key[start:stop]])
+        lower, higher = bisect_left(pairs, doc[0], key=_SCORE), bisect_right(pairs, doc[0], key=_SCORE)
+        yield stop - bisect_right(pairs, doc), stop - higher, higher - lower
+
+
+@cache
+def _sizes_of_text_dicts() -> frozenset[int]:
+    """The sizes in memory that a dict has only if all its keys are text, since Python then stores no hashes in it."""
+
+    def sizes(keys: Iterable[object]) -> frozenset[int]:
+        growing: dict[object, None] = {}
+        return frozenset(growing.setdefault(key) or growing.__sizeof__() for key in keys)
+
+    return sizes(map(str, range(6000))) - sizes(range(6000))
 
 
 def _are_plain(ids: Collection[Any], is_text: bool) -> bool:

@@ -69,11 +69,14 @@ def _break_ties(groups: _Groups, docs: Strings) -> tuple[Ints, Ints, Ints]:
     return groups.start, tie_start, tie_size
 
 
-def coarse_keys(key: Floats, segments: list[int], sizes: list[int]) -> Keys:
-    """Values that sort by segment, then higher key first. Keys that are very close may get the same value."""
+def coarse_keys(key: Floats, sizes: Ints) -> Keys:
+    """Values that sort by segment, then higher key first. Keys that are very close may get the same value.
+
+    `sizes` goes through the segments twice: first for all their rows, then for the wanted ones.
+    """
     packed = _descending_bits(key)
     packed >>= _REST
-    packed |= (np.array(segments, np.uint64) << _BITS).repeat(sizes)
+    packed |= (np.arange(len(sizes), dtype=np.uint64) % (len(sizes) // 2) << _BITS).repeat(sizes)
     return packed
 
 
@@ -187,7 +190,7 @@ def score_trend(bounds: Ints, score: Floats | None, rank: Floats | None = None) 
     def inside(pairs: Flags) -> Flags:
         return pairs if within is None else pairs & within
 
-    trend = ScoreTrend(max(int(bounds[-1]) - 1, 0) if within is None else int(np.count_nonzero(within)))
+    trend = ScoreTrend(max(bounds.item(-1) - 1, 0) if within is None else int(np.count_nonzero(within)))
     if rank is not None:
         steps = inside(rank[1:] > rank[:-1])
         trend.rank_steps = int(np.count_nonzero(steps))

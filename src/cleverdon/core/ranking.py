@@ -53,13 +53,11 @@ class JoinedBlock:
     lists: ResultLists | None = None
 
     @staticmethod
-    def in_order(
-        row: Ints, above: Ints, position: Ints, tie_start: Ints, tie_size: Ints, by_rank: Ints | slice
-    ) -> dict[str, Ints]:
-        """The `docs`, from positions in the block. `above` is the one before each document's topic."""
-        rank = position[by_rank] - above
-        start = rank if tie_start is position else tie_start[by_rank] - above
-        return {"row": row[by_rank], "rank": rank, "tie_start": start, "tie_size": tie_size[by_rank]}
+    def columns(row: Ints, above: Ints, position: Ints, tie_start: Ints, tie_size: Ints) -> dict[str, Ints]:
+        """The `docs`, from rising positions in the block. `above` is the one before each document's topic."""
+        rank = position - above
+        start = rank if tie_start is position else tie_start - above
+        return {"row": row, "rank": rank, "tie_start": start, "tie_size": tie_size}
 
 
 @dataclass(eq=False)
@@ -120,7 +118,7 @@ class Ranking:
 
     @cached_property
     def longest(self) -> int:
-        return int(self.length[self.length.argmax()])
+        return self.length.item(self.length.argmax())
 
     @cached_property
     def empty(self) -> Flags:

@@ -62,6 +62,8 @@ def parse_span(id: str) -> Span | None:
 
 def document_of(id: str) -> str:
     """The id without its span. Empty for a passage that names no document."""
+    if "#" not in id:
+        return id
     return span.doc if (span := parse_span(id)) else id.partition(BY_TEXT)[0]
 
 

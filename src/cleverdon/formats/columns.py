@@ -77,6 +77,8 @@ class Schema:
 
     def header_names(self, chosen: str | None) -> Vocabulary:
         """Return the names that identify the header row, including those that the user chose."""
+        if chosen is None:
+            return self.vocabulary
         named = self.parse(chosen)
         wanted = {
             role: (normalise(heading),)

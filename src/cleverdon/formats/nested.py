@@ -40,6 +40,7 @@ _OUTER_KEYS = msg("the outer keys")
 _INNER_KEYS = msg("the inner keys")
 _VALUES = msg("their values")
 _ITEMS = msg("the items")
+_NESTED = {list, dict}
 _PLAIN_DICTS = {dict, defaultdict, OrderedDict}
 
 
@@ -154,10 +155,10 @@ def _wrapped_data(keys: list[Any], values: list[Any]) -> object:
 
 def _by_topic(topics: list[Any], groups: list[Any], origin: Origin, vocabulary: Vocabulary) -> InputTable | Nested:
     """Open topics and the documents of each: a dict of numbers, a list or set of ids, or records."""
-    if groups and isinstance(groups[0], dict | set) and _is_span(next(iter(groups[0]), None)):
+    if groups and isinstance(groups[0], (dict, set)) and _is_span(next(iter(groups[0]), None)):
         numbered = (group if isinstance(group, dict) else dict.fromkeys(group, 1) for group in groups)
         groups = [[(*span, number) for span, number in group.items()] for group in numbered]
-    if groups and type(groups[0]) is dict and {list, dict} & set(map(type, islice(groups[0].values(), 20))):
+    if groups and type(groups[0]) is dict and not _NESTED.isdisjoint(map(type, islice(groups[0].values(), 20))):
         replies = [
             {**flat_record(as_record(group, origin)), "query_id": topic}
             for topic, group in zip(topics, groups, strict=True)
@@ -255,7 +256,7 @@ def _with_documents_as_records(
 
 def _is_span(item: object) -> bool:
     """Return whether an item is (document, start, end), with or without a number after it."""
-    return isinstance(item, list | tuple) and len(item) in (3, 4) and all(isinstance(at, Integral) for at in item[1:3])
+    return isinstance(item, (list, tuple)) and len(item) in (3, 4) and all(isinstance(at, Integral) for at in item[1:3])
 
 
 def _as_documents(docs: Any, origin: Origin) -> Any:

@@ -43,7 +43,7 @@ def gain_of(grade: Floats, gain: Gain) -> Floats:
 def docs_with_gain(hits: Hits, gain: Gain) -> tuple[Hits, Floats]:
     """The retrieved documents that may give gain, and their gains."""
     docs = hits.pooled if isinstance(gain, dict) else hits.graded
-    return docs, gain_of(docs.grade, gain)
+    return docs, docs.grade if gain in _LINEAR else gain_of(docs.grade, gain)
 
 
 def ideal_for(hits: Hits, gain: Gain) -> Hits:

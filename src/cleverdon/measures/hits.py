@@ -111,7 +111,7 @@ class Hits:
         """Per topic, the relevant documents retrieved."""
         return self.docs.count
 
-    @cached_property
+    @property
     def relevant(self) -> Ints:
         """Per topic, the relevant documents, retrieved or not."""
         qrels = self.docs.qrels
@@ -150,11 +150,12 @@ class Hits:
         """The judged documents retrieved, relevant or not."""
         return self._with(self.listed.where(is_judged(self.listed.grade)))
 
-    @cached_property
+    @property
     def graded(self) -> Hits:
         """The documents retrieved that have a positive grade, whatever the threshold."""
         docs = self.uncut.graded_from(self.qrels.least_positive_grade)
-        return self._with(docs if self.cutoff is None else docs.cut(self.cutoff))
+        docs = docs if self.cutoff is None else docs.cut(self.cutoff)
+        return self if docs is self.docs else self._with(docs)
 
     @property
     def ideal(self) -> Hits:

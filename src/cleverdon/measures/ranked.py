@@ -44,7 +44,7 @@ def reciprocal_rank(hits: Hits) -> PerTopic:
 
     It takes few values, so it needs many topics to tell systems apart.
     """
-    return hits.max(1 / hits.rank)
+    return hits.sum((hits.ordinal == 1) / hits.rank)
 
 
 @measure("AP", aliases=["MAP", "map_cut", "average_precision"], limits={"over": one_of("relevant", "min")})

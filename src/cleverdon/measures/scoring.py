@@ -75,9 +75,13 @@ class Values:
     measure: Measure
     per_topic: Floats  # NaN where undefined
     empty: Flags  # the run returned nothing
-    ratio: Ratio | None = None
+    fraction: Ratio | None = None  # as the measure gave it, so the denominator may be one number
     whole: float | None = None  # the value of a measure that has none for a topic
     sum: float | None = None  # of all the values, if it is known and none is undefined
+
+    @cached_property
+    def ratio(self) -> Ratio | None:
+        return self.fraction and Ratio(*(np.full(self.per_topic.shape, side, np.float64) for side in self.fraction))
 
     @property
     def counted(self) -> Floats:
@@ -113,7 +117,7 @@ class Values:
         left_out = int(np.count_nonzero(absent))
         undefined = left_out if self.measure.failed is None else int(np.isnan(self.per_topic[topics]).sum())
         counts = len(values), undefined, left_out
-        if self.ratio is not None and self.by_totals(micro):
+        if self.by_totals(micro) and self.ratio:
             above, below = (side if weights is None else side * weights for side in self.ratio)
             return Total(*counts, float(above[topics].sum()), float(below[topics].sum()))
         defined = values[~absent] if left_out else values
@@ -201,22 +205,16 @@ def _apply(request: Request, subject: object, empty: Flags) -> Values:
                 error=error,
             )
         ) from error
-    if not entry.per_topic:
+    if entry.summary == "whole":
         return Values(entry, np.full(empty.shape, np.nan), empty, whole=float(result))
-    is_ratio = isinstance(result, Ratio)
-    values = np.asarray(result.numerator if is_ratio else result, np.float64)
-    if values.shape != empty.shape or (entry.summary == "totals" and not is_ratio):
+    ratio = result if isinstance(result, Ratio) else None
+    values = np.asarray(np.divide(*ratio, dtype=np.float64) if ratio else result, np.float64)
+    if values.shape != empty.shape or (entry.summary == "totals" and not ratio):
         if entry.summary == "totals":
             cause = msg("the measure {label} must return a Ratio with one value per topic, as hits.sum() does.")
         else:
             cause = msg("the measure {label} must return one value per topic, as hits.sum() does.")
         raise UsageError(msg(cause, label=request.label))
-    ratio = None
-    if is_ratio:
-        denominator = np.empty(values.shape)
-        denominator[...] = result.denominator
-        ratio = Ratio(values, denominator)
-        values = values / denominator
     # Only finite values have a finite sum.
     if math.isfinite(total := values.item() if values.size == 1 else np.add.reduce(values, None)):
         return Values(entry, values, empty, ratio, None, float(total))

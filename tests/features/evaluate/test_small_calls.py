@@ -53,6 +53,7 @@ def test_looking_up_the_judged_ids_gives_what_reading_all_ids_gives(form, monkey
     docs = [form(number) for number in range(-2, 12)]
     for trial in range(24):
         monkeypatch.setattr(lookup, "_KEPT_IDS", 0 if trial % 2 else 1000)
+        monkeypatch.setattr(lookup, "_READ_IDS", 0 if trial % 4 < 2 else 1000)
         qrels = {topic: {doc: rng.randrange(-1, 3) for doc in rng.sample(docs, 6)} for topic in range(5)}
         run = random_run(rng, rng.sample(range(7), rng.randrange(1, 6)), docs)
         run = run if trial % 3 else {str(topic): list(found) for topic, found in run.items()}
@@ -106,6 +107,15 @@ def test_an_id_is_found_in_any_form(found):
 def test_a_deep_run_may_mix_numbers_and_text(first):
     results = {first: 3, **{f"d{number}": 0 for number in range(10_000)}, 7: 2, "8": 1}
     assert cleverdon.evaluate({"q": {"7": 1, "8": 1}}, {"q": results}, "AP")["AP"] == pytest.approx((1 / 2 + 2 / 3) / 2)
+
+
+@pytest.mark.parametrize("depth", [1, 5, 6, 100, 682, 683, 5461, 5462, 12_000])
+@pytest.mark.parametrize(("first", "found"), [("d", b"7"), ("d", 7), ("d", 7.0), (10, b"7"), (10, "7"), (10, 7.0)])
+def test_one_id_of_another_type_is_found_in_a_dict_of_any_size(depth, first, found):
+    """The sizes are around those at which a dict grows."""
+    ids = [f"d{number}" if first == "d" else first + number for number in range(max(depth, 1100))]
+    run = {"other": dict.fromkeys(ids[:1100], 1.0), "q": {**dict.fromkeys(ids[:depth], 1.0), found: 2.0}}
+    assert cleverdon.evaluate({"q": {"7": 1}}, run, "RR", order="score")["RR"] == 1
 
 
 @pytest.mark.parametrize("options", [{}, {"missing": "skip"}, {"average": "micro"}])

@@ -82,20 +82,22 @@ class Pairing:
         ranking = joined.ranking
         present = joined.present
         topics = qrels.topics
-        answered = present if missing == "skip" else ~ranking.empty
+        shared = int(np.count_nonzero(present))
+        answered = present if missing == "skip" else ranking.length
         comments = like_comments(qrels)
         if among is None and not len(comments):
-            meant = np.empty(len(present), bool)
-            meant.fill(True)
-            not_lacking = answered.nonzero()[0] if isinstance(ranking.topics, slice) else ranking.topics[answered]
+            meant = present if shared == len(present) else np.ones(len(present), bool)
+            not_lacking = answered.nonzero()[0]
+            if not isinstance(ranking.topics, slice):
+                not_lacking = ranking.topics[not_lacking]
         else:
             comments = comments[~present[comments]]
             meant = np.ones(len(topics), bool) if among is None else among.copy()
             meant[comments] = False
-            not_lacking = np.flatnonzero(answered | ~meant)
+            not_lacking = np.flatnonzero(np.logical_or(answered, ~meant))
         pairing = cls(
-            int(np.count_nonzero(present)),
-            1 if ranking.chunks else len(ranking.row),  # the join of chunks has checked their documents itself
+            shared,
+            1 if ranking.chunks else len(ranking.topic),  # the join of chunks checks their documents itself
             qrels.memo("topics", lambda: TopicCount.of(topics)) if among is None else TopicCount.of(topics, among),
             TopicCount.of(topics[comments]) if len(comments) else _NO_TOPICS,
             TopicCount.without(topics, not_lacking),
@@ -216,10 +218,10 @@ def near_match(qrels: BaseQrels, run: BaseRun) -> tuple[str, str] | None:
     judged = qrels.memo("id forms", lambda: _JudgedIds(qrels.rows.docs[:JUDGED_SAMPLE].tolist()))
     if not judged.exact.isdisjoint(retrieved):
         return None
-    if near := _containing(retrieved, judged.by_form):
-        return near
     by_form = _by_form(retrieved)
-    near = _containing(judged.texts[:SAMPLE], by_form) if judged.may_contain(by_form) else None
+    if near := _containing(by_form.items(), judged.by_form):
+        return near
+    near = _containing(islice(judged.by_form.items(), SAMPLE), by_form) if judged.may_contain(by_form) else None
     return near and (near[1], near[0])
 
 
@@ -236,7 +238,8 @@ class _JudgedIds:
 
     @cached_property
     def _part_hashes(self) -> Ints:
-        return np.unique(np.fromiter((hash(part) for text in self.texts[:SAMPLE] for part in _parts(text)), np.int64))
+        parts = (part for form in islice(self.by_form, SAMPLE) for part in _parts(form))
+        return np.unique(np.fromiter(map(hash, parts), np.int64))
 
     def may_contain(self, forms: Iterable[str]) -> bool:
         known = self._part_hashes
@@ -254,17 +257,17 @@ def _by_form(texts: list[str]) -> dict[str, str]:
     return {canonical(text): text for text in texts}
 
 
-def _containing(longer: Iterable[str], by_form: Mapping[str, str]) -> tuple[str, str] | None:
-    for text in longer:
-        for part in _parts(text):
+def _containing(longer: Iterable[tuple[str, str]], by_form: Mapping[str, str]) -> tuple[str, str] | None:
+    for form, text in longer:
+        for part in _parts(form):
             if part in by_form:
                 return text, by_form[part]
     return None
 
 
-def _parts(text: str) -> Iterator[str]:
-    """The canonical id, then what is left of it without a prefix, or without a suffix such as `#2` or `.txt`."""
-    text = canonical(text[:200])
+def _parts(form: str) -> Iterator[str]:
+    """A canonical id, then what is left of it without a prefix, or without a suffix such as `#2` or `.txt`."""
+    text = form[:200]
     start = 0
     for token in _TOKEN.findall(text):
         yield text[start:]

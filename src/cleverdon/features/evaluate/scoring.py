@@ -39,7 +39,7 @@ DEFAULT_SPAN_SET_MEASURES = ("SpanR", "SpanP", "SpanIoU", "Chars")
 DEFAULT_SAMPLED_MEASURES = ("infNDCG", "xinfAP", "infP@10", "Judged@10")
 DEFAULT_SUBTOPIC_MEASURES = ("alpha_nDCG@20", "ERR_IA@20", "NRBP", "StRecall@20", "Judged@10")
 # From this many judged topics on, it pays to score those that a run lacks only once for all runs.
-_MANY_TOPICS = 2000
+_MANY_TOPICS = 100
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Plan:
         if not (run.origin.spans or self.spans.maxp):
             joined = self._join_documents(run, whole, sparse)
             # Ids are searched for spans only if none is judged, so that an ordinary run is not slowed.
-            if len(joined.ranking.row) or not is_chunked(run):
+            if len(joined.ranking.topic) or not is_chunked(run):
                 return joined
         return replace(self._join_documents(self.as_scored(run), whole, sparse), rolled_up=True)
 
