@@ -16,12 +16,12 @@ from typing import Any
 
 import numpy as np
 
-from cleverdon.core.order import coarse_keys, in_precision, score_trend
+from cleverdon.core.order import in_precision, score_trend
 from cleverdon.core.qrels import BaseQrels
 from cleverdon.core.ranking import JoinedBlock
 from cleverdon.core.rows import MAX_ID_BYTES, UNNAMED
 from cleverdon.core.run import GroupBlock
-from cleverdon.core.segments import Floats
+from cleverdon.core.segments import Floats, Ints
 from cleverdon.core.strings import NO_STRINGS, Strings
 
 # Costs, in the time that reading one result in full takes. Looking up pays for each topic and each judgment.
@@ -34,6 +34,7 @@ _NUMBER_COST = 2
 _READ_IDS = 1000
 # The ids of this many judgments are kept as Python objects.
 _KEPT_IDS = 1_000_000
+_LARGEST_SCORE = 1e30  # one that is larger marks a masked result, and would leave the keys of the others no digits
 _SAFE_LENGTH = MAX_ID_BYTES // 4  # a character takes at most four bytes
 _WHOLE_NUMBERS = {int, np.int64, np.int32}
 _SCORE = itemgetter(0)
@@ -64,15 +65,16 @@ def look_up(qrels: BaseQrels, blocks: list[GroupBlock], has_scores: bool, precis
         own, names = names[: len(groups)], names[len(groups) :]
         at = qrels.topic_index.positions_of(own)
         found = _find(qrels, at, groups, has_scores, is_text, text_sizes)
-        if found is None:
+        block = found and _ranked(own, at, groups, found, "score" if has_scores else "file", precision)
+        if block is None:
             return None
-        joined.append(_ranked(own, at, groups, found, "score" if has_scores else "file", precision))
+        joined.append(block)
     return joined
 
 
 def _ranked(
     names: list[str], at: list[int], groups: list[Any], found: Found, order: str, precision: type
-) -> JoinedBlock:
+) -> JoinedBlock | None:
     """`at` has the topics' positions in the qrels."""
     scores, rows, listed, ids = found
     scores = in_precision(scores, precision)
@@ -84,8 +86,9 @@ def _ranked(
     topic, length, per_topic = numbers[:count], numbers[count : 2 * count], numbers[2 * count : 3 * count]
     bounds, row = numbers[3 * count : 4 * count + 1], numbers[4 * count + 1 :]
 
+    if not total or (keys := _keys(scores, numbers[count : 3 * count])) is None:
+        return None
     trend = score_trend(bounds, scores[:total])
-    keys = coarse_keys(scores, numbers[count : 3 * count]) if count > 1 else -scores
     keys, wanted = keys[:total], keys[total:]
     ordered = np.sort(keys) if trend.rises else keys
     by_rank = wanted.argsort()
@@ -108,6 +111,22 @@ def _ranked(
         unjudged = Strings.of([name for name, place in zip(names, at, strict=True) if place < 0])
         topic, length, per_topic = topic[topic >= 0], length[topic >= 0], per_topic[topic >= 0]
     return JoinedBlock(topic, length, per_topic, columns, unjudged, order, trend)
+
+
+def _keys(scores: Floats, sizes: Ints) -> Floats | None:
+    """Values that rise with the topic, and then as the score falls. Very close scores may get the same value.
+
+    `sizes` goes through the topics twice, as the scores do. None if a score is NaN or too large.
+    """
+    highest = scores.item(scores.argmax())
+    if len(sizes) == 2:
+        return None if math.isnan(highest) else -scores
+    largest = max(highest, -scores.item(scores.argmin()))
+    if not largest < _LARGEST_SCORE:
+        return None
+    keys = (np.arange(len(sizes)) % (len(sizes) // 2) * (4 * largest or 1.0)).repeat(sizes)
+    keys -= scores
+    return keys
 
 
 def _find(
@@ -137,8 +156,7 @@ def _find(
     except (struct.error, OverflowError):
         return None
     packed.append(packer(len(scores))(*scores))
-    every = np.frombuffer(b"".join(packed))
-    return None if not len(every) or math.isnan(every.item(every.argmax())) else (every, rows, listed, ids)
+    return np.frombuffer(b"".join(packed)), rows, listed, ids
 
 
 def _judged_ids(qrels: BaseQrels, spans: list[range], as_text: bool) -> Ids:

@@ -69,17 +69,6 @@ def _break_ties(groups: _Groups, docs: Strings) -> tuple[Ints, Ints, Ints]:
     return groups.start, tie_start, tie_size
 
 
-def coarse_keys(key: Floats, sizes: Ints) -> Keys:
-    """Values that sort by segment, then higher key first. Keys that are very close may get the same value.
-
-    `sizes` goes through the segments twice: first for all their rows, then for the wanted ones.
-    """
-    packed = _descending_bits(key)
-    packed >>= _REST
-    packed |= (np.arange(len(sizes), dtype=np.uint64) % (len(sizes) // 2) << _BITS).repeat(sizes)
-    return packed
-
-
 def in_precision(scores: Floats, precision: type) -> Floats:
     """The scores as a program that holds them in this type of float compares them."""
     if precision is np.float64:

@@ -30,7 +30,8 @@ def every_measure():
 
 def random_run(rng, topics, docs):
     """With ties, scores that differ only in their last bits, infinities and empty topics."""
-    levels = rng.choice([[1.0, 2.0], [0.0, -0.0, -1.5, 1 + 2**-50, 1.0, np.inf, -np.inf], range(1000)])
+    close = [0.0, -0.0, -1.5, 1 + 2**-50, 1.0]
+    levels = rng.choice([[1.0, 2.0], close, [*close, np.inf, -np.inf], [*close, 1e20, 1e20 + 2**14], range(1000)])
     run = {}
     for topic in topics:
         scores = [rng.choice(levels) for _ in range(rng.randrange(len(docs)))]
