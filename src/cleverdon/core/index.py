@@ -18,6 +18,7 @@ Same = Callable[[Ints, Ints], Flags]
 _FEW = 2000
 # Half a key sorts twice as fast, and among this many only a few halves are equal by chance.
 _HALF_KEYS_SUFFICE = range(10_000, 300_000)
+_NO_ENTRY = np.array([2**64 - 1], np.uint64)
 
 
 class Index:
@@ -27,39 +28,45 @@ class Index:
         # At least eight slots a key, so that most absent keys stop at an empty slot.
         bits = max(len(keys), 1024).bit_length() + 3
         self._shift = np.uint64(64 - bits)
+        self._count = np.uint64(len(keys))
         # An entry is a key with the item's number in its low bits, so one sort and one read serve both.
-        self._item_bits = np.uint64((1 << len(keys).bit_length()) - 1)
-        self._entries = (keys & ~self._item_bits) | np.arange(len(keys), dtype=np.uint64)
-        self._entries.sort()
-        slots = (self._entries >> self._shift).view(np.int64)
-        first = np.flatnonzero(np.diff(slots, prepend=-1))
+        self._key_bits = ~np.uint64((1 << len(keys).bit_length()) - 1)
+        entries = keys & self._key_bits
+        entries |= np.arange(len(keys), dtype=np.uint64)
+        entries.sort()
+        slots = (entries >> self._shift).view(np.int64)
+        first = bounds_at(slots[1:] != slots[:-1])[:-1][: len(keys)]
         self._slots = np.zeros(1 << bits, np.int32)
         self._slots[slots[first]] = first + 1
+        # No slot points to the first entry, and every search stops at the last.
+        self._entries = np.concatenate((_NO_ENTRY, entries, _NO_ENTRY))
 
     def find(self, keys: Keys, same: Same) -> tuple[Ints, Ints]:
         """The queries that are present, in order, and their items. `same` confirms pairs, given in query order."""
         slots = self._slots.take((keys >> self._shift).view(np.int64))
-        candidates = (slots != 0).nonzero()[0]
-        found = np.full(len(candidates), -1)
-        pending = np.arange(len(candidates))
-        at = slots[candidates].astype(np.int64) - 1
-        wanted = keys[candidates] | self._item_bits
-        while len(pending):
-            entries = self._entries[at]
-            stored = entries | self._item_bits
-            keep_probing = stored < wanted
-            if len(equal := (stored == wanted).nonzero()[0]):
-                items = (entries[equal] & self._item_bits).view(np.int64)
-                asked = pending[equal]
-                confirmed = same(candidates[asked], items)
-                found[asked] = np.where(confirmed, items, -1)
-                keep_probing[equal] = ~confirmed
-            rest = (keep_probing & (at < len(self._entries) - 1)).nonzero()[0]
-            pending = pending[rest]
-            at = at[rest] + 1
-            wanted = wanted[rest]
-        present = (found >= 0).nonzero()[0]
-        return candidates[present], found[present]
+        asked = (slots != 0).nonzero()[0]
+        at = slots.take(asked).astype(np.int64)
+        wanted = keys.take(asked) & self._key_bits
+        entries = self._entries.take(at)
+        behind = (entries < wanted).nonzero()[0]
+        while len(behind):
+            at[behind] += 1
+            entries[behind] = self._entries.take(at[behind])
+            behind = behind[entries[behind] < wanted[behind]]
+
+        items = entries ^ wanted  # an item's number where the keys are equal, and a larger one elsewhere
+        found = (items < self._count).nonzero()[0]
+        result = asked.take(found), items.take(found).view(np.int64)
+        wrong = found[~same(*result)]
+        if not len(wrong):
+            return result
+        while len(wrong):  # another item has the same key
+            at[wrong] += 1
+            items[wrong] = self._entries[at[wrong]] ^ wanted[wrong]
+            wrong = wrong[items[wrong] < self._count]
+            wrong = wrong[~same(asked[wrong], items[wrong].view(np.int64))]
+        found = items < self._count
+        return asked[found], items[found].view(np.int64)
 
 
 class StringIndex:

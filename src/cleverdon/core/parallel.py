@@ -21,9 +21,23 @@ THREADS = min(4, CORES)
 
 _thread = threading.local()
 
-# glibc returns freed arrays to the system, so each block would cause new page faults. After one allocation of this
-# size has been freed, it keeps smaller ones for reuse.
-np.empty(30 << 20, np.uint8)
+
+def _prepare_memory() -> None:
+    """Avoid page faults, of which each block would otherwise cause thousands. No memory is touched here.
+
+    glibc returns freed arrays to the system. After the first array has been freed, it keeps smaller ones for reuse. The
+    second then comes from this thread's heap, for which numpy asks for huge pages.
+    """
+    np.empty(31 << 20, np.uint8)
+    np.empty(30 << 20, np.uint8)
+
+
+def _start_worker() -> None:
+    _thread.is_worker = True
+    _prepare_memory()
+
+
+_prepare_memory()
 
 
 def ordered_map(function: Callable[[T], U], items: Iterable[T], threads: int | None = None) -> Iterator[U]:
@@ -39,7 +53,7 @@ def ordered_map(function: Callable[[T], U], items: Iterable[T], threads: int | N
 
     from concurrent.futures import Future, ThreadPoolExecutor
 
-    pool = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_thread, "is_worker", True))
+    pool = ThreadPoolExecutor(threads, initializer=_start_worker)
     pending: deque[Future[U]] = deque()
     try:
         for item in items:

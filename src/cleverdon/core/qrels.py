@@ -14,7 +14,7 @@ from cleverdon.core.index import Index, StringIndex, factorise, first_equal
 from cleverdon.core.messages import msg, plural, sentences
 from cleverdon.core.origin import Origin
 from cleverdon.core.rows import UNNAMED, Rows
-from cleverdon.core.segments import Flags, Floats, Ints, Keys, bounds_of, labels_of, sizes_of, stable_order
+from cleverdon.core.segments import Flags, Floats, Ints, Keys, bounds_of, labels_of, stable_order
 from cleverdon.core.spans import has_spans
 from cleverdon.core.strings import Strings, mix
 
@@ -43,6 +43,7 @@ class BaseQrels:
         require_choice("duplicates", duplicates, DUPLICATES)
         if not len(rows):
             raise origin.error(msg("there are no judgments: it is empty."))
+        rows = rows.merged()  # then the topics are usually distinct, which `factorise` sees quickly
         topics, label = factorise(rows.topics)
         by_name = natural_order(topics)
         number = np.empty_like(by_name)
@@ -111,7 +112,21 @@ class BaseQrels:
 
     @cached_property
     def _pair_index(self) -> Index:
-        return Index(self.rows.keys())
+        return Index(self._by_topic(self.rows.keys(), self.topic))
+
+    @cached_property
+    def _topic_regions(self) -> tuple[Keys, np.uint64]:
+        """The least key of each topic, and the shift that fits a key into the largest topic's share of all keys."""
+        count = len(self.rows) + 1
+        starts = self.rows.bounds.astype(np.uint64) * np.uint64((2**64 - 1) // count)
+        return starts, np.uint64((count // int(self.rows.sizes.max(initial=1))).bit_length() - 1)
+
+    def _by_topic(self, keys: Keys, topic: Ints) -> Keys:
+        """Move each topic's keys close together, so that its part of the index stays in the CPU's cache."""
+        starts, shift = self._topic_regions
+        moved = starts.take(topic)
+        moved += keys >> shift
+        return moved
 
     def memo(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Cache a value that depends only on the judgments, so that it is computed once for all runs."""
@@ -128,12 +143,12 @@ class BaseQrels:
 
         `topics` has, for each segment of `rows`, its position in `self.topics`.
         """
+        topic = topics.repeat(rows.sizes)
 
         def same(asked: Ints, row: Ints) -> Flags:
-            topic = topics.repeat(sizes_of(asked.searchsorted(rows.bounds)))
-            return (topic == self.topic[row]) & rows.docs[asked].equals(self.rows.docs[row])
+            return (topic[asked] == self.topic[row]) & rows.docs[asked].equals(self.rows.docs[row])
 
-        return self._pair_index.find(keys, same)
+        return self._pair_index.find(self._by_topic(keys, topic), same)
 
     def positions(self, rows: Rows) -> Ints:
         """For each of the given rows, its position in these qrels, or -1."""

@@ -105,14 +105,14 @@ class Rows:
         if not has_repeats(keys):
             return self
         # Sorting by key brings nearly every topic together; `factorise` handles hash collisions.
-        rows = self._merged(stable_order((keys >> np.uint64(len(keys).bit_length() + 1)).view(np.int64)))
+        rows = self.reordered(stable_order((keys >> np.uint64(len(keys).bit_length() + 1)).view(np.int64))).merged()
         topics, label = factorise(rows.topics)
-        return rows if len(topics) == len(rows.topics) else rows._merged(stable_order(label))
+        return rows if len(topics) == len(rows.topics) else rows.reordered(stable_order(label)).merged()
 
-    def _merged(self, segments: Ints) -> Rows:
-        rows = self.reordered(segments)
-        starts = bounds_at(rows.topics.changes())
-        return Rows(rows.topics[starts[:-1]], rows.bounds[starts], rows.docs, rows.line, rows.values)
+    def merged(self) -> Rows:
+        """Neighbouring segments of the same topic become one."""
+        starts = bounds_at(self.topics.changes())
+        return Rows(self.topics[starts[:-1]], self.bounds[starts], self.docs, self.line, self.values)
 
     def keys(self) -> Keys:
         """A 64-bit key for each (topic, document) pair."""

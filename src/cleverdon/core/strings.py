@@ -36,8 +36,8 @@ def mix(keys: Keys) -> Keys:
 def _fold(words: Keys) -> Keys:
     """One hash key per row. Trailing zero words do not change it."""
     if words.shape[1] == 1:
-        return mix(words)[:, 0] * _WEIGHTS[0]
-    return np.einsum("ij,j->i", mix(words), _WEIGHTS[: words.shape[1]])
+        return np.multiply(mix(words), _WEIGHTS[0], out=words)[:, 0]
+    return mix(words) @ _WEIGHTS[: words.shape[1]]
 
 
 def _differ(a: Keys, b: Keys) -> Flags:
@@ -166,7 +166,8 @@ class Strings:
 
     def last_word(self) -> Keys:
         """The eight bytes that end with each string. A shorter string has other bytes before it."""
-        start = self.start + self.size - 8
+        start = self.start + self.size
+        start -= 8
         words = self._windows("<u8")[start]
         if start.min(initial=0) < 0:
             early = np.flatnonzero(start < 0)

@@ -132,7 +132,7 @@ def _fixed_point(cells: Strings) -> Floats | None:
         return None
     decimals = len(first[1] or "")
     size = cells.size - 1 if decimals else cells.size
-    if size.min() <= decimals or size.max() > 8:
+    if size.min() <= decimals or (longest := int(size.max())) > 8:
         return None
     u = np.uint64
     digits = cells.last_word()
@@ -141,19 +141,25 @@ def _fixed_point(cells: Strings) -> Floats | None:
         point = 8 * (7 - decimals)
         if (digits.view(np.uint8)[point // 8 :: 8] != ord(".")).any():
             return None
-        whole = ((digits & u((1 << point) - 1)) << u(8)) | cells.data.take(cells.start)
+        whole = digits & u((1 << point) - 1)
+        whole <<= u(8)
         digits &= u(2**64 - (256 << point))
         digits |= whole
+        if longest == 8:
+            digits |= cells.data.take(cells.start)
     digits ^= u(0x3030303030303030)  # from the characters "0" to "9" to their values
     digits &= _LAST_BYTES.take(size)
     if digits.view(np.uint8).max() > 9:
         return None
-    # Combine neighbours into numbers of two digits, then four, then eight.
-    for factor, bits, mask in ((10, 8, 0x00FF00FF00FF00FF), (100, 16, 0x0000FFFF0000FFFF), (10000, 32, 0xFFFFFFFF)):
+    # Combine neighbours into numbers of two digits, then four, then eight, until the last holds the whole number.
+    for factor, bits, mask in ((10, 8, 0x00FF00FF00FF00FF), (100, 16, 0x0000FFFF0000FFFF), (10000, 32, 0)):
         digits *= u((factor << bits) + 1)
+        if longest <= bits // 4:
+            break
         digits >>= u(bits)
         digits &= u(mask)
-    return digits.view(np.int64) / 10.0**decimals
+    digits >>= u(64 - bits)
+    return digits.view(np.int64) / 10.0**decimals if decimals else digits.view(np.int64).astype(np.float64)
 
 
 def _parse_with_arrow(cells: Strings) -> Floats:

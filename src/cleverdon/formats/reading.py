@@ -195,6 +195,7 @@ class Reader:
             headerless.SUBTOPIC_HINT if isinstance(table, InputTable) and headerless.may_have_subtopics(table) else ""
         )
         rows = Rows.concat(parts)
+        del parts  # let their memory be used again
         if isinstance(table, InputTable):
             _note_origins(table, rows)
         if len(rows.topics) > 1 and rows.sizes[-1] == 1 and table.origin.unit:

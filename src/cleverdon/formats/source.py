@@ -184,11 +184,11 @@ class Source:
         for index, chunk in enumerate(chain(self.chunks(size), [b""])):
             if index == 0 and (cause := unsupported(chunk)):
                 raise self.origin.error(cause)
-            if self._encoding is None and (not chunk.isascii() or (index == 0 and b"\0" in chunk[:1024])):
+            if self._encoding is None and (not _is_ascii(chunk) or (index == 0 and b"\0" in chunk[:1024])):
                 self._encoding = self._detect_encoding(chunk)
             if self._encoding:
                 decoder = decoder or codecs.getincrementaldecoder(self._encoding)()
-                if not (self._encoding == "utf-8" and chunk.isascii() and not decoder.getstate()[0]):
+                if not (self._encoding == "utf-8" and _is_ascii(chunk) and not decoder.getstate()[0]):
                     try:
                         chunk = decoder.decode(chunk, final=not chunk).replace("\ufeff", "").encode()
                     except UnicodeError:
@@ -334,6 +334,11 @@ class Source:
             yield
         except OSError as error:
             raise self.origin.error(_why_unreadable(self.path, error)) from None
+
+
+def _is_ascii(chunk: bytes) -> bool:
+    """Faster than `chunk.isascii()`, and other threads can work meanwhile."""
+    return bool(np.frombuffer(chunk, np.uint8).max(initial=0) < 128)
 
 
 def _why_unreadable(path: Path, error: OSError) -> str:

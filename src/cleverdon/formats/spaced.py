@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,32 +47,30 @@ def parse(lines: LineBlock, origin: Origin, shape: RecordShape, columns: Mapping
     data = np.frombuffer(lines.padded, np.uint8)
     width = len(shape.model)
 
-    def cells(spans: Mapping[str, tuple[Ints, Ints]], line: Ints) -> Cells:
-        return Cells(origin, {role: Strings(data, start, end - start) for role, (start, end) in spans.items()}, line)
+    def cells(starts: Callable[[int], Ints], ends: Callable[[int], Ints], line: Ints) -> Cells:
+        def column(at: int) -> Strings:
+            return Strings(data, start := starts(at), ends(at) - start)
+
+        return Cells(origin, {role: column(at) for role, at in columns.items()}, line)
 
     if (blanks := _single_blanks(lines, width)) is not None:
-        # Each column of the table is copied once: it ends one field and starts the next.
-        needed = {at + step for at in columns.values() for step in (0, 1)}
-        cuts = {at: blanks[at::width][: lines.count].copy() for at in needed}
-        return cells({role: (cuts[at] + 1, cuts[at + 1]) for role, at in columns.items()}, lines.numbers)
+        return cells(lambda at: blanks[at:-1:width] + 1, lambda at: blanks[at + 1 :: width], lines.numbers)
 
     edges = _edges(data[:-SLACK], lines.count + 1)
     if _is_regular(data, edges, lines.count, width):
         table = edges.reshape(-1, 2 * width)
-        spans = {role: (table[:, 2 * at].copy(), table[:, 2 * at + 1]) for role, at in columns.items()}
-        return cells(spans, lines.numbers)
+        return cells(lambda at: table[:, 2 * at].copy(), lambda at: table[:, 2 * at + 1], lines.numbers)
 
     first, line = _valid_records(lines, origin, shape, edges, max(columns.values()) + 1)
-    return cells({role: (edges[first + 2 * at], edges[first + 2 * at + 1]) for role, at in columns.items()}, line)
+    return cells(lambda at: edges[first + 2 * at], lambda at: edges[first + 2 * at + 1], line)
 
 
 def _single_blanks(lines: LineBlock, width: int) -> Ints | None:
     """Return the positions of the blanks if each line is a record with single blanks, and otherwise None."""
     text = np.frombuffer(lines.padded, np.uint8)[:-SLACK]
     blank = text <= _SPACE
-    if np.count_nonzero(blank) != width * lines.count + 1 or (blank[1:] & blank[:-1]).any():
+    if (blank[1:] & blank[:-1]).any() or len(blanks := blank.nonzero()[0]) != width * lines.count + 1:
         return None
-    blanks = np.flatnonzero(blank)
     marks = text.take(blanks)
     if marks[1:width].tobytes().strip(b" \t") or (marks[width:] != marks[:-width]).any():
         return None
