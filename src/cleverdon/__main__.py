@@ -1,3 +1,14 @@
-from cleverdon.cli.main import main
+"""The start of the `cleverdon` command."""
 
-main()
+import gc
+
+
+def main() -> None:
+    gc.set_threshold(0)  # imports make no garbage; `launch` sets the threshold for the work
+    from cleverdon.cli.main import main as run
+
+    run()
+
+
+if __name__ == "__main__":
+    main()

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 
+from cleverdon.core.classes import light_dataclass
 from cleverdon.core.errors import quote, require_choice
 from cleverdon.core.index import has_repeats
 from cleverdon.core.messages import msg, plural
@@ -22,7 +23,7 @@ T = TypeVar("T")
 ORDERS = ("score", "rank", "file")
 
 
-@dataclass(frozen=True)
+@light_dataclass
 class Numbering:
     """How sorted rows get their ranks and scores. It depends on the whole run."""
 

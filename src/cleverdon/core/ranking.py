@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cleverdon.core.caching import cached_property
+from cleverdon.core.classes import light_dataclass
 from cleverdon.core.order import ScoreTrend
 from cleverdon.core.qrels import BaseQrels
 from cleverdon.core.segments import Flags, Floats, Ints, bounds_at, bounds_of, labels_of, ranges, stable_order
@@ -25,7 +26,7 @@ def is_judged(grade: Floats) -> Flags:
     return (grade >= 0) | (grade <= -2)
 
 
-@dataclass(frozen=True, eq=False)
+@light_dataclass
 class ResultLists:
     """Every result of the run `name` for the judged topics, listed in the qrels or not, sorted by topic."""
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TypeVar
 
 import numpy as np
 
+from cleverdon.core.classes import light_dataclass
 from cleverdon.core.index import factorise, first_equal, has_repeats
 from cleverdon.core.segments import (
     Floats,
@@ -29,7 +30,7 @@ UNNAMED = "(list)"
 MAX_ID_BYTES = 1 << 14
 
 
-@dataclass(frozen=True, eq=False)
+@light_dataclass
 class Rows:
     """Consecutive rows of one topic form a segment; a segment may be empty, and a topic may recur."""
 

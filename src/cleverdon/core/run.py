@@ -9,6 +9,7 @@ from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
 
+from cleverdon.core.classes import light_dataclass
 from cleverdon.core.errors import InputError, printable
 from cleverdon.core.index import has_repeats
 from cleverdon.core.order import ScoreTrend, in_rank_order, trend_of
@@ -38,7 +39,7 @@ BLOCK_ROWS = 100_000
 _BUCKET_BITS = 6
 
 
-@dataclass(frozen=True, eq=False)
+@light_dataclass
 class Blocks:
     """The `pieces` of a run that is in memory."""
 
@@ -48,7 +49,7 @@ class Blocks:
         return map(_ready, self.blocks)
 
 
-@dataclass(frozen=True)
+@light_dataclass
 class SplitCheck:
     """The `check_split` of a run that is in memory: the errors that checking its source gave."""
 
@@ -76,7 +77,7 @@ class BaseRun:
     threaded: bool = True
     # Raises if an ignored column, such as a system name, splits a topic into several rankings. Unless its argument
     # is True, it also raises if the ranks start again within a topic.
-    check_split: Callable[[bool], None] = SplitCheck()
+    check_split: Callable[[bool], None] = SplitCheck()  # noqa: RUF009
 
     @staticmethod
     def from_rows(name: str, rows: Rows, sequence: RowOrder) -> BaseRun:

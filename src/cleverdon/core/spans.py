@@ -7,12 +7,13 @@ names the characters from 120 up to 480, as in RFC 5147. `guide#text=...` and `#
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from cleverdon.core.classes import light_dataclass
 from cleverdon.core.rows import Rows
 from cleverdon.core.segments import Floats, Ints
 from cleverdon.core.strings import Strings
@@ -38,7 +39,7 @@ class Span(NamedTuple):
         return f"{self.doc}{BY_OFFSETS}{self.start},{self.end}"
 
 
-@dataclass(frozen=True, eq=False)
+@light_dataclass
 class SpanPieces:
     """The `pieces` of a table with offsets. Scoring reads `columns`, and so never builds or parses an id."""
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cleverdon.core.classes import light_dataclass
 from cleverdon.core.segments import Flags, Ints, Keys, bounds_of, ranges
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def _word_count(size: int) -> int:
     return 1 if size <= 8 else 2 if size <= 16 else 4 if size <= 32 else 8
 
 
-@dataclass(eq=False)
+@light_dataclass
 class Strings:
     """UTF-8 strings. Indexing selects spans and copies no text."""
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 import struct
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cleverdon.core.classes import light_dataclass
 from cleverdon.core.errors import quote, role_name
 from cleverdon.core.messages import msg, sentences
 from cleverdon.core.origin import Origin
@@ -37,7 +38,7 @@ ArrowArray: TypeAlias = "pyarrow.Array"
 Column: TypeAlias = Any
 
 
-@dataclass(eq=False)
+@light_dataclass
 class Cells:
     """A block of rows, as one column for each role.
 

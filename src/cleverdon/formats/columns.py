@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cleverdon.core.classes import light_dataclass
 from cleverdon.core.errors import InputError, UsageError, quote, role_name
 from cleverdon.core.messages import commas, msg, sentences, with_and, with_or
 from cleverdon.formats import header
@@ -23,7 +24,7 @@ _LAYOUTS = Path(__file__).with_name("layouts")
 _SKIPPED = ("-", "_", "")
 
 
-@dataclass(frozen=True)
+@light_dataclass
 class ToolLayout:
     """The columns of one tool's files. A table has this layout if it has all the headings in `marks`."""
 
@@ -33,7 +34,7 @@ class ToolLayout:
     source: str = ""  # where the tool documents or writes it
 
 
-@dataclass(frozen=True)
+@light_dataclass
 class Schema:
     """A kind of table. Its known layouts are in `layouts/NAME.toml`; `option` lets the user name its columns."""
 

@@ -10,8 +10,8 @@ from cleverdon.core.errors import InputError
 from cleverdon.core.messages import msg, system_reason
 
 _SYSTEM_FILES = (".", "~$", "thumbs.db", "desktop.ini", "__macosx")
-_NOTES = re.compile(r"(readme|licen[sc]e)(\.\w\w)?(\.md|\.txt|\.rst)?", re.I)
-_PART = re.compile(r"^(?:part|data)[-._](?:[mr]-)?\d+|^\d{6}_\d|^[0-9a-f]{32}-\d+\.|-\d{5}-of-\d{5}")
+_NOTES = r"(readme|licen[sc]e)(\.\w\w)?(\.md|\.txt|\.rst)?"
+_PART = r"^(?:part|data)[-._](?:[mr]-)?\d+|^\d{6}_\d|^[0-9a-f]{32}-\d+\.|-\d{5}-of-\d{5}"
 _UNREADABLE = {
     "_temporary": msg(
         "the job that writes it has not finished, so parts may be missing. Wait for it, or run it again."
@@ -36,7 +36,7 @@ def _in_order(paths: Iterable[Path]) -> list[Path]:
 
 def is_note(path: Path) -> bool:
     """Return whether a file is a README or a licence."""
-    return bool(_NOTES.fullmatch(path.name))
+    return bool(re.fullmatch(_NOTES, path.name, re.I))
 
 
 def files_below(folder: Path) -> list[Path]:
@@ -53,7 +53,7 @@ def parts_of(folder: Path) -> list[Path]:
     parts = []
     for path in entries:
         inner = parts_of(path) if "=" in path.name else []
-        is_part = path.is_file() and (_PART.search(path.name) or (folder.suffix == ".parquet" == path.suffix))
+        is_part = path.is_file() and (re.search(_PART, path.name) or (folder.suffix == ".parquet" == path.suffix))
         if not (inner or is_part):
             return []
         parts += inner or [path]

@@ -113,6 +113,8 @@ def normalise(name: str) -> str:
 
 def tiers(headings: Sequence[str], synonyms: Sequence[str], skip: Collection[int] = ()) -> Iterator[list[int]]:
     """Yield the positions of the columns that could have a role, tier by tier. In a tier, rivals come last."""
+    if not headings:
+        return
     fits = _matcher(tuple(synonyms))
     found = sorted((*fit, at) for at, heading in enumerate(headings) if at not in skip for fit in fits(heading))
     for _, group in groupby(found, itemgetter(0)):

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
+from cleverdon.core.classes import light_dataclass
 from cleverdon.core.errors import InputError
 from cleverdon.core.messages import msg, sentences
 from cleverdon.formats import header
@@ -17,7 +18,7 @@ from cleverdon.formats.table import InputTable
 SWAPPED = msg("Are the two swapped? The qrels come first.")
 
 
-@dataclass(frozen=True)
+@light_dataclass
 class InputKind:
     """Describes one kind of input table, a run or qrels: its roles and the headings that belong to it."""
 

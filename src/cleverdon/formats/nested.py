@@ -5,7 +5,6 @@ from __future__ import annotations
 import struct
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Mapping, Set
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice, pairwise
 from numbers import Integral
@@ -14,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from cleverdon.core.classes import light_dataclass
 from cleverdon.core.errors import quote
 from cleverdon.core.lookup import packer
 from cleverdon.core.messages import msg
@@ -44,7 +44,7 @@ _NESTED = {list, dict}
 _PLAIN_DICTS = {dict, defaultdict, OrderedDict}
 
 
-@dataclass
+@light_dataclass
 class Nested:
     """Documents grouped by topic. `blocks` takes the role of the numbers beside the documents, if there are any."""
 

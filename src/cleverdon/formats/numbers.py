@@ -22,7 +22,7 @@ _FIXED_POINT = re.compile(r"\d+(?:\.(\d+))?", re.A)
 _LAST_BYTES = np.array([2**64 - (1 << 64 - 8 * size) for size in range(9)], np.uint64)
 # In 1,234 and 1.234, the mark may be a decimal point or a thousands separator.
 _AMBIGUOUS_MARK = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-_SPACED_THOUSANDS = re.compile(r"(?<=\d)[ \u00a0\u202f'](?=\d{3}(?!\d))")
+_SPACED_THOUSANDS = r"(?<=\d)[ \u00a0\u202f'](?=\d{3}(?!\d))"
 
 # The answers to a question, or to an item of a checklist.
 YES_NO = {
@@ -102,7 +102,7 @@ def _normalised(text: str) -> str:
     import unicodedata
 
     text = unicodedata.normalize("NFKC", text).replace("−", "-").removeprefix("'")
-    return _SPACED_THOUSANDS.sub("", text).replace(" %", "%").strip()
+    return re.sub(_SPACED_THOUSANDS, "", text).replace(" %", "%").strip()
 
 
 def _decimal_mark(text: str) -> str:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeGuard
 
 import numpy as np
 
+from cleverdon.core.classes import light_dataclass
 from cleverdon.core.errors import quote
 from cleverdon.core.messages import commas, msg
 from cleverdon.core.origin import Origin
@@ -48,7 +49,7 @@ def transformer_name(transformer: object) -> str:
     return re.sub(r"<[\w.<>]*?(\w+) object at 0x\w+>", r"\1", str(transformer))
 
 
-@dataclass(frozen=True, eq=False)
+@light_dataclass
 class TableRows(os.PathLike[str]):
     """A path such as `runs.csv#system=bm25`, with those rows already read."""
 

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from cleverdon.core.classes import light_dataclass
 from cleverdon.core.errors import InputError, UsageError, quote, refuse_unused
 from cleverdon.core.messages import msg
 from cleverdon.core.origin import ORIGIN_KINDS, PEOPLE, Origin, origin_kind
@@ -70,7 +71,7 @@ def run_name(path: Any) -> str:
     return name.name
 
 
-@dataclass(frozen=True)
+@light_dataclass
 class Reader:
     """Reads runs and qrels with the user's options."""
 

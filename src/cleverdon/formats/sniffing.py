@@ -67,8 +67,7 @@ def _header_candidates(splits: Mapping[str, NumberedRows], vocabulary: Vocabular
     for separator, rows in splits.items():
         for at, (line, row) in enumerate(rows[:TITLE_ROWS]):
             below = [cells for _, cells in rows[at + 1 : at + 1 + _ROWS_BELOW]]
-            is_trec_line = len(row) == 1 and " Q0 " in row[0]
-            if is_trec_line or _is_record(row, below):
+            if _is_trec_line(row, below) or _is_record(row, below):
                 break
             if not is_header(row, vocabulary) or _follows_data(row, [cells for _, cells in rows[:at]], below):
                 continue
@@ -105,6 +104,12 @@ def _follows_data(row: Sequence[str], above: list[Sequence[str]], below: list[Se
     # One word above may be a title, if the ids below have digits.
     allowed_titles = 1 if any(has_digit("".join(cells)) for cells in below) else 0
     return id_rows > allowed_titles
+
+
+def _is_trec_line(row: Sequence[str], below: list[Sequence[str]]) -> bool:
+    """Return whether a row is a line of a TREC run, or of TREC qrels, that the separator did not split."""
+    is_qrels = len(below) == _ROWS_BELOW and all(" 0 " in cells[0] for cells in (row, *below))
+    return len(row) == 1 and (is_qrels or " Q0 " in row[0])
 
 
 def _is_record(row: Sequence[str], below: list[Sequence[str]]) -> bool:

@@ -10,7 +10,6 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from copy import copy
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -18,6 +17,7 @@ from typing import IO, cast
 
 import numpy as np
 
+from cleverdon.core.classes import light_dataclass
 from cleverdon.core.errors import InputError, UsageError, library_words, quote
 from cleverdon.core.messages import msg, system_reason
 from cleverdon.core.origin import Origin
@@ -44,7 +44,7 @@ _COMPRESSION = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\x28\xb5\x2f\xfd": "zstd",
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251", "gb18030")
 
 
-@dataclass(frozen=True)
+@light_dataclass
 class LineBlock:
     """Whole lines of UTF-8. `padded` is a newline, then the lines, then the padding that `Strings` needs."""
 

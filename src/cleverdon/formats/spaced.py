@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cleverdon.core.classes import light_dataclass
 from cleverdon.core.messages import msg, plural
 from cleverdon.core.origin import Origin
 from cleverdon.core.segments import Flags, Ints
@@ -26,7 +26,7 @@ def split(line: str) -> list[str]:
     return _FIELD.findall(line)
 
 
-@dataclass(frozen=True)
+@light_dataclass
 class RecordShape:
     """Describes the lines of a file: `model` is a typical one, and `open_ended` allows extra fields."""
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from cleverdon.core.classes import light_dataclass
 from cleverdon.core.messages import msg
 from cleverdon.core.origin import Origin
 from cleverdon.core.run import BLOCK_ROWS
@@ -37,7 +37,7 @@ _LONG_HEAD_CHARACTERS = 30_000
 Blocks = Iterable[Callable[[], Cells]]
 
 
-@dataclass(frozen=True)
+@light_dataclass
 class InputTable:
     """An opened table. `blocks` takes the position of each role's column, and reads those columns lazily."""
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, TypeVar, cast
 
+from cleverdon.core.classes import light_dataclass
 from cleverdon.core.errors import printable
 from cleverdon.core.messages import Message
 from cleverdon.output.language import ENGLISH, Translator
@@ -21,33 +22,35 @@ _THOUSANDS_SPACE = r"(?<=\d)([\u00a0\u202f])(?=\d{3})"
 _MARKDOWN = r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-](?!\d)"
 
 
-@dataclass(frozen=True)
+@light_dataclass
 class Heading:
+    """The title of the blocks that follow."""
+
     text: str
 
 
-@dataclass(frozen=True)
+@light_dataclass
 class Text:
     """A paragraph."""
 
     text: str
 
 
-@dataclass(frozen=True)
+@light_dataclass
 class Facts:
     """Labelled lines, such as the conventions under a table."""
 
     items: Sequence[tuple[str, str]]
 
 
-@dataclass(frozen=True)
+@light_dataclass
 class Figure:
     """Numbers already formatted in English. They align as numbers do, and get the separators of the language."""
 
     text: str
 
 
-@dataclass(frozen=True)
+@light_dataclass
 class Table:
     """Cells are strings, ints, floats (shown to four decimals), `Figure`s, or None for undefined.
 

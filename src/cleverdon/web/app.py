@@ -142,7 +142,7 @@ def _worded(message: str, is_advice: bool = False) -> str:
 
 def _worded_blocks(blocks: Iterable[Block]) -> list[Block]:
     worded = (Text(_worded(block.text, is_advice=True)) if type(block) is Text else block for block in blocks)
-    return [block for block in worded if block != Text("")]
+    return [block for block in worded if type(block) is not Text or block.text]
 
 
 def _storage_failure(error: StorageError) -> Response:

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from functools import cache
 from numbers import Integral, Real
 from pathlib import Path
@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, get_args
 
 from cleverdon.core import qrels, run
 from cleverdon.core.arrange import ORDERS
+from cleverdon.core.classes import light_dataclass
 from cleverdon.core.errors import InputError, UsageError, quote, refuse_unused, require_choice
 from cleverdon.core.messages import msg, sentences
 from cleverdon.core.qrels import DUPLICATES
@@ -144,7 +145,7 @@ class EvaluationOptions(ScoringOptions, total=False):
     topics: TableLike | None
 
 
-@dataclass(frozen=True)
+@light_dataclass
 class Conventions:
     """The options that decide a score, checked and with their defaults."""
 
@@ -170,7 +171,7 @@ class Conventions:
             object.__setattr__(self, "collection", whole_number("collection", self.collection, least=1))
 
 
-@dataclass(frozen=True)
+@light_dataclass
 class SpanRules:
     """How spans are located and scored."""
 

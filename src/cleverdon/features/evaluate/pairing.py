@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from cleverdon.core.classes import light_dataclass
 from cleverdon.core.errors import counted, quote
 from cleverdon.core.join import Joined
 from cleverdon.core.messages import about, commas, msg, plural, sentences
@@ -32,7 +33,7 @@ _ZERO_DECIMALS = re.compile(r"(?<=\d)\.0+$")
 _TOKEN = re.compile(r"\d+|[^\W\d_]+|.", re.S)
 
 
-@dataclass(frozen=True)
+@light_dataclass
 class TopicCount:
     """How many topics there are of a kind, and the first few."""
 

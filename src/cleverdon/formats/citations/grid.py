@@ -5,9 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, TypeGuard
 
+from cleverdon.core.classes import light_dataclass
 from cleverdon.core.errors import InputError
 from cleverdon.core.messages import msg
 from cleverdon.core.origin import Origin
@@ -20,7 +21,7 @@ _MISSING = frozenset("NA N/A n/a #N/A NULL nan NaN NaT <NA> None none - []".spli
 _BINARY = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1")
 
 
-@dataclass(frozen=True)
+@light_dataclass
 class Grid(InputTable):
     """A whole table as text, so that a column's role can be decided from all its values."""
 

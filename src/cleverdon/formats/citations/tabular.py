@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY
 
+from cleverdon.core.classes import light_dataclass
 from cleverdon.core.errors import quote
 from cleverdon.core.messages import msg, sentences, with_and, with_or
 from cleverdon.core.origin import Origin
@@ -40,10 +41,11 @@ _SECTION = re.compile(r"(?:in|ex)cluded(?: (?:studies|records|papers|articles|re
 _COMMA = re.compile(r",(?![^()]*\))")
 
 
-@dataclass(frozen=True, kw_only=True)
+@light_dataclass
 class _Schema(Schema):
     """A schema whose advice names the file, since one option applies to all files."""
 
+    _: KW_ONLY
     options: ReadOptions
 
     def advice(self, table: InputTable, columns: Mapping[str, int | None]) -> str:
