@@ -77,3 +77,12 @@ def test_ids_that_differ_only_in_form_are_refused(form):
 def test_an_untrained_model_scores_zero_with_a_warning():
     with pytest.warns(cleverdon.InputWarning, match="no retrieved document is judged"):
         assert cleverdon.evaluate({"t": {"d1": 1}}, {"t": ["d11", "d2", "x1"]}, "AP")["AP"] == 0
+
+
+def test_judgments_are_found_in_topics_of_very_uneven_size(write):
+    sizes = {"a": 1, "b": 3000, "c": 2, "d": 40, "e": 1}
+    qrels = write("qrels", "".join(f"{topic} 0 d{n} 1\n" for topic, size in sizes.items() for n in range(size)))
+    lines = (f"{topic} Q0 d{n} {n + 1} {-n} x\n" for topic in [*sizes, "unjudged"] for n in range(100))
+    with pytest.warns(cleverdon.InputWarning):
+        scores = cleverdon.evaluate(qrels, write("run", "".join(lines)), "NumRelRet")
+    assert scores["NumRelRet"] == sum(min(size, 100) for size in sizes.values())

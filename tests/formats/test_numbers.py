@@ -37,3 +37,12 @@ def test_junk_is_never_a_number(good, bad, count):
 )
 def test_the_column_decides_the_decimal_mark(texts, semicolons, expected):
     np.testing.assert_array_equal(typed_numbers(Strings.of(texts), semicolons), expected)
+
+
+@pytest.mark.parametrize("digits", range(1, 10))
+def test_fixed_point_numbers_of_each_length(digits):
+    wholes = ["9" * digits, "123456789"[:digits], "1" + "0" * (digits - 1)]
+    for decimals in range(digits):
+        texts = [f"{text[:-decimals]}.{text[-decimals:]}" if decimals else text for text in wholes]
+        texts.append(f"{7:.{decimals}f}")
+        assert plain_numbers(Strings.of(texts)).tolist() == list(map(float, texts))

@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 @dataclass_transform(eq_default=False, frozen_default=True, field_specifiers=(field,))
 def light_dataclass(cls: type[T]) -> type[T]:
-    """A dataclass with only `__init__`. It is compared by identity, and only the type checker keeps it frozen.
+    """A dataclass with only `__init__`. It is compared and hashed by identity; only the type checker keeps it frozen.
 
     Python compiles each method of a dataclass at every start, and a frozen one has six.
     """

@@ -25,8 +25,8 @@ class Index:
     """A hash table over distinct items, probed with whole arrays."""
 
     def __init__(self, keys: Keys) -> None:
-        # At least eight slots a key, so that most absent keys stop at an empty slot.
-        bits = max(len(keys), 1024).bit_length() + 3
+        # At least eight slots a key, so that most absent keys stop at an empty slot; four if that outgrows the cache.
+        bits = max(len(keys), 1024).bit_length() + (3 if len(keys) < 1 << 16 else 2)
         self._shift = np.uint64(64 - bits)
         self._count = np.uint64(len(keys))
         # An entry is a key with the item's number in its low bits, so one sort and one read serve both.

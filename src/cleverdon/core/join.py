@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial, reduce
 from operator import add
 
 import numpy as np
 
 from cleverdon.core.arrange import ORDERS, check_order, is_unranked, order_rule, place_by_rule, ranked_block
+from cleverdon.core.classes import light_dataclass
 from cleverdon.core.errors import InputError, require_choice
 from cleverdon.core.lookup import look_up
 from cleverdon.core.messages import about, msg, plural
@@ -23,7 +24,7 @@ from cleverdon.core.strings import NO_STRINGS, Strings
 _FEW_TOPICS = 4  # one in this many
 
 
-@dataclass(eq=False)
+@light_dataclass
 class Joined:
     """A ranking, and facts about the run that the join found."""
 

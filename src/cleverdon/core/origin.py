@@ -115,7 +115,7 @@ def distinct_model_labels(groups: Iterable[Iterable[ModelLabels]]) -> tuple[Mode
     return tuple(dict.fromkeys(labels for group in groups for labels in group))
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Origin:
     """A named source of rows.
 

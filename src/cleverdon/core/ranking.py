@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -39,7 +39,7 @@ class ResultLists:
         return self if keep.all() else ResultLists(self.name, self.topic[keep], self.rank[keep], self.docs[keep])
 
 
-@dataclass(eq=False)
+@light_dataclass
 class JoinedBlock:
     """Some whole topics of a run, joined to the qrels."""
 
@@ -61,7 +61,7 @@ class JoinedBlock:
         return {"row": row, "rank": rank, "tie_start": start, "tie_size": tie_size}
 
 
-@dataclass(eq=False)
+@light_dataclass
 class Ranking:
     """Per judged topic, the number retrieved; per retrieved document that the qrels list, its rank.
 

@@ -15,9 +15,9 @@ from cleverdon.formats.header import Vocabulary, is_header, match
 from cleverdon.formats.numbers import has_digit, is_number
 
 TITLE_ROWS = 30
-_LINK = re.compile(r"\b(?:https?://|10\.\d{4,}/)")
+_LINK = r"\b(?:https?://|10\.\d{4,}/)"
 
-_DECIMAL = re.compile(r"-?\d+(?:[.,](\d*))?")
+_DECIMAL = r"-?\d+(?:[.,](\d*))?"
 _CUT_SHORT_ADVICE = msg("If the file was cut short, write it again; if it is whole, end it with a line break.")
 _TREC_ITERATION = ("Q0", "0")  # the second field of a TREC line
 _ROWS_BELOW = 5  # how many rows are compared with a possible header
@@ -163,8 +163,8 @@ def _mostly_split(rows: list[Sequence[str]], lines: int) -> bool:
 
 def _is_split(row: Sequence[str]) -> bool:
     """Return whether a row has several cells that are not just the pieces of one URL or DOI."""
-    if len(row) > 1 and (link := _LINK.search(row[0])):
-        return link.start() == 0 and (is_number(row[-1]) or any(_LINK.match(cell) for cell in row[1:]))
+    if len(row) > 1 and (link := re.search(_LINK, row[0])):
+        return link.start() == 0 and (is_number(row[-1]) or any(re.match(_LINK, cell) for cell in row[1:]))
     return len(row) > 1
 
 
@@ -256,6 +256,6 @@ def _lost_decimals(last: str, others: list[str]) -> bool:
 
     A trailing zero in one of the others shows that the count is fixed.
     """
-    decimals = [len(found[1] or "") if (found := _DECIMAL.fullmatch(text)) else -1 for text in [last, *others]]
+    decimals = [len(found[1] or "") if (found := re.fullmatch(_DECIMAL, text)) else -1 for text in [last, *others]]
     fixed = len(set(decimals[1:])) == 1 and decimals[1] >= 2 and any(text.endswith("0") for text in others)
     return fixed and 0 <= decimals[0] < decimals[1]

@@ -195,7 +195,8 @@ class Source:
                         raise self._decoding_error() from None
             if lone_returns is None:
                 start = chunk[:_HEAD_BYTES]  # a cell may hold a newline even where rows end in a return
-                lone_returns = b"\r\n" not in start and start[:-1].count(b"\r") > start.count(b"\n")
+                returns = start[:-1].count(b"\r") if b"\r" in start and b"\r\n" not in start else 0
+                lone_returns = returns > 0 and returns > start.count(b"\n")
             yield chunk.replace(b"\r", b"\n") if lone_returns else chunk
 
     def blocks(self, start: int = 1, max_line: int = MAX_LINE_BYTES) -> Iterator[LineBlock]:

@@ -9,7 +9,6 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from string import Formatter
 from typing import TYPE_CHECKING, Any, cast
 
 from cleverdon.core.errors import require_choice
@@ -106,6 +105,8 @@ class Translator:
         return "en" if self.lang == "en" else catalogue(self.lang).info().get("language", self.lang).replace("_", "-")
 
     def _filled(self, template: str, fields: Mapping[str, object]) -> str:
+        from string import Formatter
+
         pieces = []
         for literal, name, spec, conversion in Formatter().parse(template):
             pieces.append((literal, True))

@@ -33,7 +33,7 @@ _ZERO_DECIMALS = re.compile(r"(?<=\d)\.0+$")
 _TOKEN = re.compile(r"\d+|[^\W\d_]+|.", re.S)
 
 
-@light_dataclass
+@dataclass(frozen=True)
 class TopicCount:
     """How many topics there are of a kind, and the first few."""
 
@@ -66,7 +66,7 @@ class TopicCount:
 _NO_TOPICS = TopicCount(0, ())
 
 
-@dataclass
+@light_dataclass
 class Pairing:
     """What a run and its qrels share on some topics. The pairings of different topics add up."""
 

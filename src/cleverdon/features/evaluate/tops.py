@@ -49,18 +49,18 @@ def top_results(ranking: Ranking, scored: Flags | slice, cutoffs: Iterable[int |
     judged = is_judged(ranking.grade)
     if not isinstance(scored, slice):
         judged &= scored[ranking.topic]
-    ranks = (ranking.rank[judged], ranking.rank[judged & (ranking.grade <= 0)])
     length = ranking.length[scored]
     length = length[length > 0]
     longest = int(length.max(initial=0))
     qrels = ranking.chunks.excerpts.qrels if ranking.chunks else ranking.qrels
     in_qrels = qrels.memo("non-relevant", lambda: bool((is_judged(qrels.grade) & (qrels.grade <= 0)).any()))
-    if not in_qrels:  # a chunk that repeats relevant text has no credit, but nobody judged it not relevant
-        ranks = (ranks[0], ranks[1][:0])
+    # A chunk that repeats relevant text has no credit, but nobody judged it not relevant.
+    kinds = (judged, judged & (ranking.grade <= 0) & in_qrels)
 
     def down_to(cutoff: int | None) -> TopResults:
         last = min(cutoff or longest, longest)
-        judged, non_relevant = (int(np.count_nonzero(rank <= last)) for rank in ranks)
+        is_top = ranking.rank <= last
+        judged, non_relevant = (int(np.count_nonzero(kind & is_top)) for kind in kinds)
         short = int(np.count_nonzero(length < cutoff)) if cutoff else 0
         results = int(np.minimum(length, last).sum())
         return TopResults(last, len(length), short, results, judged, non_relevant, in_qrels)
