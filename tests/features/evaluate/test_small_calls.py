@@ -70,6 +70,13 @@ def test_two_ties_that_differ_in_the_last_bit_are_each_broken_by_id(judged):
     assert scores.per_topic["1"]["AP"] == pytest.approx(np.mean([found / rank for found, rank in enumerate(ranks, 1)]))
 
 
+def test_a_dict_of_equal_scores_is_refused_and_the_remedy_ranks_it_by_id():
+    qrels, run = {"1": {"a": 1}}, {"1": {"a": 0.0, "z": 0.0, "y": 0.0}}
+    with pytest.raises(cleverdon.InputError, match='order="score" breaks the ties'):
+        cleverdon.Evaluator(qrels, "RR")(run)
+    assert cleverdon.Evaluator(qrels, "RR", order="score")(run)["RR"] == 1 / 3
+
+
 @pytest.mark.parametrize("missing", [None, "", np.nan])
 @pytest.mark.parametrize("form", [str, int])
 def test_a_missing_id_is_refused_in_a_deep_run(missing, form):

@@ -200,13 +200,13 @@ class Plan:
 
     def require_ranking(self, run: BaseRun, unranked: bool) -> None:
         if unranked and (ranked := [request.label for request in self.requests_for(unranked) if request.ranked]):
-            raise run.origin.error(
-                msg(
-                    "it is an unranked set, with one score and one rank throughout, but {label} needs a ranking. Use "
-                    "set measures such as SetR and SetP, or --order file if the lines are in rank order.",
-                    label=ranked[0],
-                )
+            cause = msg(
+                "it is an unranked set, with one score and one rank throughout, but {label} needs a ranking. Use "
+                "set measures such as SetR and SetP, or --order file if the lines are in rank order.",
+                label=ranked[0],
             )
+            hint = msg("If the scores only happen to be equal, --order score breaks the ties by id.")
+            raise run.origin.error(sentences(cause, hint if run.sequence == "keys" else ""))
 
     def measured(self, joined: Joined, scored: Flags) -> Measured:
         """Each measure on every topic of the ranking, and the tally of the scored ones."""
