@@ -22,11 +22,11 @@ from cleverdon.stats.resampling import ENOUGH_EXTREME, INTERVAL_TRIALS, Trials, 
 BOOTSTRAP_TOPICS = 10_000
 # Shares have single precision, which is twice as fast. Resamples within this relative error count as equal.
 _SINGLE_ROUNDING = 1e-5
-# Two runs whose means vary this many times more than their difference need double precision for those means.
+# Two runs need double precision if their means vary this many times more than their difference, or exceed it as much.
 _ALIKE = 16
 # A group of pairs holds this many blocks of cells. A block is worked on in this many parts, which fit the CPU's cache.
 _GROUP_BLOCKS = 16
-_BLOCK_PARTS = 4
+_BLOCK_PARTS = 8
 # A mean square that is computed alone costs as much as this many that are computed together.
 _SPARSE_COST = 25
 
@@ -41,22 +41,24 @@ def bootstrap_test(paired: Paired, alpha: float, trials: Trials) -> PairedResult
     # The topics on which all runs tie are alike, so a last column stands for them all.
     untied = paired.scores[:, np.ptp(paired.scores, axis=0) > 0]
     kept = Paired(np.pad(untied, ((0, 0), (0, 1))), paired.a, paired.b)
+    spread = (paired.scores - paired.scores.mean(0)).std(1)
+    are_alike = np.minimum(deviation, np.abs(mean) * topics**0.5) * _ALIKE < spread[paired.a] + spread[paired.b]
+
+    def groups(chosen: Ints, width: int) -> list[tuple[Ints, type]]:
+        kinds = (chosen[~are_alike[chosen]], np.float32), (chosen[are_alike[chosen]], np.float64)
+        return [(pairs, precision) for some, precision in kinds for pairs in batches(some, width // _GROUP_BLOCKS)]
 
     extreme = np.zeros(len(mean), np.int64)
     half = np.zeros(len(mean))
-    for pairs in tracked(msg("Random trials"), list(batches(varied, (INTERVAL_TRIALS + kept.topics) // _GROUP_BLOCKS))):
-        extreme[pairs], share = _Group(paired, kept, pairs).first_trials(trials, alpha)
+    for pairs, precision in tracked(msg("Random trials"), groups(varied, INTERVAL_TRIALS + kept.topics)):
+        extreme[pairs], share = _Group(paired, kept, pairs, precision).first_trials(trials, alpha)
         half[pairs] = deviation[pairs] * np.sqrt(share / (1 - share) * (topics - 1) / topics)
     p = np.ones(len(mean))
     p[varied] = (extreme[varied] + 1) / (trials.minimum + 1)
     is_clear = below_resolution(paired, trials)[varied] & (extreme[varied] == 0)
     p[varied[is_clear]] = 1 / (trials.maximum + 1)
-    small = varied[~is_clear & (extreme[varied] < ENOUGH_EXTREME)]
-    spread = (paired.scores - paired.scores.mean(0)).std(1)
-    are_alike = deviation[small] * _ALIKE < (spread[paired.a] + spread[paired.b])[small]
-    for chosen, precision in ((small[~are_alike], np.float32), (small[are_alike], np.float64)):
-        for pairs in batches(chosen, kept.topics // _GROUP_BLOCKS):
-            p[pairs] = _Group(paired, kept, pairs).further_trials(extreme[pairs], trials, precision)
+    for pairs, precision in groups(varied[~is_clear & (extreme[varied] < ENOUGH_EXTREME)], kept.topics):
+        p[pairs] = _Group(paired, kept, pairs, precision).further_trials(extreme[pairs], trials)
 
     limit = t_test(paired, alpha)
     p[use_t_test] = limit.p[use_t_test]
@@ -70,7 +72,7 @@ def bootstrap_test(paired: Paired, alpha: float, trials: Trials) -> PairedResult
 class _Group:
     """Some pairs. The weights of a batch of resamples have a row for each resample, and a column for each of `kept`."""
 
-    def __init__(self, paired: Paired, kept: Paired, pairs: Ints) -> None:
+    def __init__(self, paired: Paired, kept: Paired, pairs: Ints, precision: type) -> None:
         self.topics = paired.topics
         self.width = kept.topics
         self.runs = np.array([paired.a[pairs], paired.b[pairs]])
@@ -79,7 +81,7 @@ class _Group:
         self.observed = (observed * (1 - _SINGLE_ROUNDING)).astype(np.float32)
         unit = deviation.max()  # keeps very small and very large scores within the range of single precision
         scores = (kept.scores - kept.scores.mean(0)) / unit
-        self.scores = scores - scores.sum(1, keepdims=True) / self.topics
+        self.scores: Floats = (scores - scores.sum(1, keepdims=True) / self.topics).astype(precision)
         self.squares = np.empty((len(pairs), self.width), np.float32)
         for some in batches(np.arange(len(pairs)), self.width):
             centred = (kept.differences(pairs[some]) - mean[some, None]) / unit
@@ -94,42 +96,43 @@ class _Group:
         done = 0
         for size in batch_sizes(trials.minimum, self.width):
             weights = self._weights(random, size)
-            singles = weights.astype(np.float32)
+            singles = weights.astype(np.float32, copy=False)
             for some, shares in self._squared_means(every, self.scores, weights):
-                shares /= self.squares[some] @ singles.T
-                extreme[some] += _row_counts(shares >= self.observed[some, None])
+                rows = slice(some[0], some[-1] + 1)  # indexing by `some` would copy
+                shares /= self.squares[rows] @ singles.T
+                extreme[rows] += _row_counts(shares >= self.observed[rows, None])
                 if done < kept.shape[1]:
-                    kept[some, done : done + size] = shares[:, : kept.shape[1] - done]
+                    kept[rows, done : done + size] = shares[:, : kept.shape[1] - done]
             done += size
         rank = math.ceil((kept.shape[1] - 1) * (1 - alpha))
-        kept.partition(rank)
+        kept.view(np.int32).partition(rank)  # twice as fast, and numbers from 0 up have the order of their bits
         return extreme, np.where(kept[:, rank] > 1 - _SINGLE_ROUNDING, np.nan, kept[:, rank].astype(np.float64))
 
-    def further_trials(self, extreme: Ints, trials: Trials, precision: type) -> Floats:
+    def further_trials(self, extreme: Ints, trials: Trials) -> Floats:
         """The p-values. One batch is reused with the topics shuffled, which costs far less than drawing another."""
         random = np.random.default_rng([trials.seed, 1])
         weights = self._weights(random, next(batch_sizes(trials.maximum, self.width)))
-        singles = weights.astype(np.float32)
-        scores: Floats = self.scores.astype(precision)
-        weights = weights.astype(precision)
+        singles = weights.astype(np.float32, copy=False)
         least = self.observed * self._least_mean_squares(chance=1e-3 / trials.maximum)
+        limits = self.squares * self.observed[:, None]
 
         def count(active: Ints, size: int) -> Ints:
             order = np.append(random.permutation(self.width - 1), self.width - 1)
             found = []
             is_sparse = True
-            for some, squared in self._squared_means(active, scores.take(order, axis=1), weights[:size]):
-                limits = self.squares[some].take(order, axis=1) * self.observed[some, None]
+            for some, squared in self._squared_means(active, self.scores.take(order, axis=1), weights[:size]):
                 # With many topics, most resamples have too small a mean to be extreme, and need no mean square.
                 if is_sparse:
                     possible = np.flatnonzero(squared >= least[some, None])
                     is_sparse = len(possible) * _SPARSE_COST < squared.size
                 if is_sparse:
                     pair, trial = np.divmod(possible, size)
-                    is_extreme = squared[pair, trial] >= np.vecdot(limits[pair], singles[trial])
+                    rows, row = np.unique(some[pair], return_inverse=True)
+                    needed = np.vecdot(limits[rows].take(order, axis=1)[row], singles[trial])
+                    is_extreme = squared[pair, trial] >= needed
                     found.append(np.bincount(pair[is_extreme], minlength=len(some)))
                 else:
-                    found.append(_row_counts(squared >= limits @ singles[:size].T))
+                    found.append(_row_counts(squared >= limits[some].take(order, axis=1) @ singles[:size].T))
             return np.concatenate(found)
 
         return p_values(count, extreme, trials, self.width)
@@ -152,7 +155,7 @@ class _Group:
         drawn = random.integers(width - 1, size=untied.sum()) + np.repeat(width * np.arange(size), untied)
         counts = np.bincount(drawn, minlength=size * width).reshape(size, width)
         counts[:, -1] = self.topics - untied
-        return counts / self.topics
+        return np.divide(counts, self.topics, dtype=self.scores.dtype)
 
     def _least_mean_squares(self, chance: float) -> Singles:
         """For each pair, a value that a resample's mean square falls below with at most this chance (Chernoff)."""
