@@ -2,9 +2,14 @@ import csv
 import json
 import zipfile
 
+import pyarrow as pa
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import cleverdon
+from cleverdon.formats.export import _csv_lines
+from cleverdon.formats.outputs import csv_text
 
 QRELS = {"=1+1": {"007": 2, "-x": 0.5, "{=A1}": 1}, "查询": {"'=b": 1, "a,b": 0}}
 RUN = {"=1+1": {"007": 0.1 + 0.2, "{=A1}": 0.3, "-x": 0.3, "7": float("inf")}, "查询": {"a,b": 2.0, "'=b": 1.0}}
@@ -27,6 +32,18 @@ def test_formulas_stay_text(command, write, tmp_path):
     assert "'=1+1" in cells
     assert not any(cell.startswith(("=", "-")) for cell in cells)
     assert b"<f" not in zipfile.ZipFile(tmp_path / "out.xlsx").read("xl/worksheets/sheet1.xml")
+
+
+TEXTS = st.text("a1я文 \u00a0\x1c,;\"'\t\r\n=+-@.", max_size=4)
+NUMBERS = st.floats() | st.builds(lambda digits, power: digits * 10.0**power, st.integers(-99, 99), st.integers(-9, 22))
+
+
+@given(
+    st.lists(st.tuples(st.none() | TEXTS, st.none() | NUMBERS, st.integers(-9, 9)), min_size=1), st.sampled_from(",\t")
+)
+def test_a_table_has_the_bytes_that_the_csv_module_writes(rows, separator):
+    batch = pa.record_batch([pa.array(column) for column in zip(*rows, strict=True)], ["id", "score", "rank"])
+    assert _csv_lines(batch, separator).to_pybytes() == csv_text(rows, separator).encode()
 
 
 def test_distances_are_written_as_falling_scores(command, write, tmp_path):

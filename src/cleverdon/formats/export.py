@@ -35,6 +35,9 @@ if TYPE_CHECKING:
     import pyarrow
 
 _SPACE = "[ \t\r\n]"
+# Text that may need quotes or start a formula; and whole, very small and very large numbers.
+_UNUSUAL_TEXT = r'[,"\t\r\n]|^[^\pL\pN]*[=+\-@]'
+_UNUSUAL_FLOAT = r"^[^.]*$|e|^-?0\.0000|\d{17}\."
 _COMPRESSION = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 # TREC files have all sorts of endings, such as .bm25 or .dl19. These ones promise another format.
 _OTHER_ENDINGS = (
@@ -228,6 +231,7 @@ def _write_tables(
     if format == "xlsx":
         _write_workbook(names, tables, path, kind, force)
         return
+    batches = (batch for table in tables for batch in table.to_batches(BLOCK_ROWS) if len(batch))
     with _output_stream(path, kind, force) as file:
         if registered := next((entry for entry in FORMATS if entry.name == format), None):
             registered.module().write(first.schema, tables, file)
@@ -236,9 +240,9 @@ def _write_tables(
         elif format in ("csv", "tsv"):
             separator = "," if format == "csv" else "\t"
             file.write(csv_text([names], separator).encode())
-            file.writelines(csv_text(_tuples(table), separator).encode() for table in tables)
+            file.writelines(_csv_lines(batch, separator) for batch in batches)
         else:
-            file.writelines(_trec_lines(batch, tag) for table in tables for batch in table.to_batches(BLOCK_ROWS))
+            file.writelines(_trec_lines(batch, tag) for batch in batches)
 
 
 def _write_nested(parts: Iterable[Mapping[str, object]], path: PathLike, kind: OutputKind, force: bool) -> None:
@@ -267,7 +271,7 @@ def _is_whole(values: Floats) -> bool:
     return bool((np.abs(values) < 2**53).all() and (values == np.trunc(values)).all())
 
 
-def _tuples(table: pyarrow.Table | pyarrow.RecordBatch) -> Iterator[tuple[object, ...]]:
+def _tuples(table: pyarrow.Table) -> Iterator[tuple[object, ...]]:
     return zip(*(column.to_pylist() for column in table.columns), strict=True)
 
 
@@ -280,13 +284,47 @@ def _trec_lines(batch: pyarrow.RecordBatch, tag: str) -> pyarrow.Buffer:
     for ids in (topic, doc):
         if len(spaced := ids.filter(compute.match_substring_regex(ids, _SPACE))):
             raise _space_error(spaced[0])
-    q0, zero, name, space, newline, nothing = Strings.of(["Q0", "0", tag, " ", "\n", ""]).to_arrow().cast(pa.string())
+    q0, zero, name = _arrow_texts(["Q0", "0", tag])
     if "origin" in batch.schema.names:
         zero = compute.replace_substring_regex(numbers.pop(), ":.*", "")  # TREC's unused column, without a model's name
     second = q0 if tag else numbers.pop(0) if "subtopic" in batch.schema.names else zero
-    fields = [topic, second, doc, *numbers, *([name] if tag else [])]
-    lines = compute.binary_join_element_wise(compute.binary_join_element_wise(*fields, space), newline, nothing)
+    return _lines([topic, second, doc, *numbers, *([name] if tag else [])], " ")
+
+
+def _csv_lines(batch: pyarrow.RecordBatch, separator: str) -> pyarrow.Buffer:
+    return _lines([_csv_cells(column, separator) for column in batch.columns], separator)
+
+
+def _csv_cells(column: pyarrow.Array, separator: str) -> pyarrow.Array:
+    """The cells as `csv_text` writes them. It is slow, so it gets only those that Arrow may spell in another way."""
+    import pyarrow as pa
+    from pyarrow import compute
+
+    cells = column.cast(pa.string())
+    if pa.types.is_integer(column.type) or pa.types.is_null(column.type):
+        return cells
+    is_number = pa.types.is_floating(column.type)
+    unusual = compute.match_substring_regex(cells, _UNUSUAL_FLOAT if is_number else _UNUSUAL_TEXT)
+    if not len(found := column.filter(unusual).dictionary_encode()):
+        return cells
+    spelt = [
+        repr(value) if is_number else csv_text([[value]], separator)[:-1] for value in found.dictionary.to_pylist()
+    ]
+    return compute.replace_with_mask(cells, unusual, _arrow_texts(spelt).take(found.indices))
+
+
+def _lines(fields: Sequence[pyarrow.Array | pyarrow.Scalar], separator: str) -> pyarrow.Buffer:
+    from pyarrow import compute
+
+    between, newline, nothing = _arrow_texts([separator, "\n", ""])
+    *others, last = fields
+    join = partial(compute.binary_join_element_wise, null_handling="replace")
+    lines = join(*others, join(last, newline, nothing), between)
     return lines.buffers()[2][: compute.sum(compute.binary_length(lines)).as_py()]
+
+
+def _arrow_texts(texts: Sequence[str]) -> pyarrow.Array:
+    return Strings.of(texts).to_arrow().cast("string")
 
 
 def _require_room(rows: int, format: str) -> None:
