@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cleverdon.core.segments import Flags, Ints, Keys, bounds_at, labels_of
-from cleverdon.core.strings import Strings
+from cleverdon.core.segments import Flags, Ints, Keys, bounds_at, sizes_of
+from cleverdon.core.strings import Strings, mix
 
 # Given two arrays of positions, says for each pair whether the items are really equal.
 Same = Callable[[Ints, Ints], Flags]
@@ -114,16 +114,17 @@ def _repeated(keys: NDArray[Any]) -> NDArray[Any]:
 def first_equal(keys: Keys, same: Same) -> Ints:
     """For each item, the first item that equals it."""
     first = np.arange(len(keys))
-    pending = np.argsort(keys)
+    pending = first.copy()
+    # An item's position goes into the low bits of its key, since sort is several times faster than argsort.
+    position = np.uint64(2 ** len(keys).bit_length() - 1)
     while len(pending):
-        ordered = keys[pending]
-        bounds = bounds_at(ordered[1:] != ordered[:-1])
-        leader = np.minimum.reduceat(pending, bounds[:-1])[labels_of(bounds)]
-        follows = np.flatnonzero(pending != leader)
-        pending, leader = pending[follows], leader[follows]
-        first[pending] = leader
-        pending = pending[~same(pending, leader)]
-        first[pending] = pending
+        packed = mix(keys[pending]) & ~position | pending.view(np.uint64)
+        packed.sort()
+        bounds = bounds_at((packed[1:] ^ packed[:-1]) > position)
+        ordered = (packed & position).view(np.int64)
+        first[ordered] = ordered[bounds[:-1]].repeat(sizes_of(bounds))
+        pending = pending[first[pending] != pending]
+        pending = pending[~same(pending, first[pending])]
     return first
 
 

@@ -92,7 +92,8 @@ def parse(
     split = _parse_with_arrow if b'"' in lines.padded else _split_unquoted
     if len(lines.padded) > _ARROW_BYTES and (fast := split(lines, separator, width, columns)):
         role, at = next(iter(columns.items()))
-        if all(map(_is_clean, fast.values())) and not (names and _contains(fast[role], names[at])):
+        has_no_empty_row = any(cells.size.all() for cells in fast.values())
+        if has_no_empty_row and all(map(_is_clean, fast.values())) and not (names and _contains(fast[role], names[at])):
             return Cells(origin, fast, lines.numbers, separator)
     # TSV is often written with no quoting at all, so a quote in it need not close its cell.
     strict = separator != "\t"
@@ -201,9 +202,10 @@ def _parse_with_arrow(lines: LineBlock, separator: str, width: int, columns: Map
 
 
 def _is_clean(cells: Strings) -> bool:
-    """Return whether no cell is empty, is quoted against formulas, or starts or ends with white space."""
+    """Return whether no cell is quoted against formulas, or starts or ends with white space."""
+    cells = cells if cells.size.all() else cells[cells.size > 0]
     first, last = cells.data.take(cells.start), cells.data.take(cells.start + cells.size - 1)
-    if not cells.size.all() or ((first <= 32) | (last <= 32) | (first == ord("'")) | (first == ord("="))).any():
+    if ((first <= 32) | (last <= 32) | (first == ord("'")) | (first == ord("="))).any():
         return False
     return all(text == text.strip() for text in cells[(first > 127) | (last > 127)].tolist())
 

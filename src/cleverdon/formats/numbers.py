@@ -36,7 +36,7 @@ _ARROW_BYTES = 2_000_000
 
 def is_number(text: str) -> bool:
     """Return whether a cell holds a number, in any of the ways that people write one."""
-    return not (math.isnan(_parse(_normalised(text), ".")) and math.isnan(_parse(_normalised(text), ",")))
+    return bool(text) and not all(math.isnan(_parse(_normalised(text), mark)) for mark in ".,")
 
 
 def has_digit(text: str) -> bool:

@@ -13,17 +13,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import scipy
 
-from cleverdon.core.segments import Floats
+from cleverdon.core.segments import Floats, Ints
 
 _BISECTIONS = 45
 
 
 @dataclass(frozen=True)
 class Sample:
+    """For many samples at once, each field may be a column. Their intervals then have a row for each."""
+
     size: float  # of a weighted sample, the effective size
     mean: float
     variance: float  # the mean squared deviation
@@ -45,17 +48,28 @@ class MeanInterval:
     @classmethod
     def of(cls, values: Sequence[float], alpha: float, limits: tuple[float, float] | None = None) -> MeanInterval:
         """With the `limits` of a scale, the bounded interval. Otherwise Student's, cut at 0 if no value is below."""
-        sample = Sample.of(np.array(values, float))
-        if len(values) < 2:
-            return cls(sample.mean, None, None, len(values))
-        low, high = (bounded_interval(sample, *limits, alpha) if limits else t_interval(sample, alpha)).tolist()
-        return cls(sample.mean, max(low, 0.0) if min(values) >= 0 else low, high, len(values))
+        return cls.of_groups(np.array(values, float), np.zeros(len(values), np.int64), alpha, limits)[0]
+
+    @classmethod
+    def of_groups(
+        cls, values: Floats, group: Ints, alpha: float, limits: tuple[float, float] | None = None
+    ) -> dict[int, MeanInterval]:
+        """As `of`, for the values of each group."""
+        groups, place, sizes = np.unique(group, return_inverse=True, return_counts=True)
+        means = np.bincount(place, values) / sizes
+        variances = np.bincount(place, (values - means[place]) ** 2) / sizes
+        columns: Any = np.array([np.maximum(sizes, 2), means, variances])[:, :, None]
+        ends = bounded_interval(Sample(*columns), *limits, alpha) if limits else t_interval(Sample(*columns), alpha)
+        low, high = ends.T
+        low = np.where(np.bincount(place, values < 0), low, np.maximum(low, 0.0))
+        rows = zip(*(column.tolist() for column in (groups, means, low, high, sizes)), strict=True)
+        return {at: cls(mean, a, b, n) if n > 1 else cls(mean, None, None, n) for at, mean, a, b, n in rows}
 
 
 def t_interval(sample: Sample, alpha: float) -> Floats:
     """Student's t interval. It needs at least two values."""
     half = -scipy.special.stdtrit(sample.size - 1, alpha / 2) * np.sqrt(sample.variance / (sample.size - 1))
-    return np.array([sample.mean - half, sample.mean + half])
+    return sample.mean + half * np.array([-1, 1])
 
 
 def bounded_interval(sample: Sample, minimum: float, maximum: float, alpha: float) -> Floats:
@@ -81,12 +95,12 @@ def stratified_bounded_interval(samples: Sequence[Sample], minimum: float, maxim
         total = np.maximum(centre * (1 - centre) * len(samples) ** 2 / np.maximum(variance, 1e-30) - 1, 1)
         a, b = centre * total, (1 - centre) * total
     wanted = np.array([alpha / 2, 1 - alpha / 2])
-    low = np.zeros(2)
+    low = np.zeros_like(a)
     for step in 0.5 ** np.arange(1, _BISECTIONS):
-        low += step * (scipy.special.betainc(a, b, low[:, None] + step).mean(1) < wanted)
+        low += step * (scipy.special.betainc(a[..., None], b[..., None], low[..., None, :] + step).sum(-2) < 2 * wanted)
     ends = minimum + (maximum - minimum) * low.round(12)
     mean = sum(sample.mean for sample in samples) / len(samples)
-    return np.array([min(ends[0], mean), max(ends[1], mean)])
+    return np.where([True, False], np.minimum(ends, mean), np.maximum(ends, mean))
 
 
 def lower_bound(sample: Sample, minimum: float, maximum: float, alpha: float, weight: float = 1) -> float:

@@ -109,6 +109,21 @@ def test_files_a_long_table_and_quepids_exports_agree(command, write):
         assert command.json("agreement", write(name, text)) == expected
 
 
+def test_a_large_wide_table_with_blank_cells_and_rows_agrees_with_a_long_one(write):
+    judges = [f"judge{at}" for at in range(200)]
+    grades = [{judges[doc % 3]: doc % 4, judges[doc % 2 + 198]: doc % 5 % 4} for doc in range(1500)]
+    long = [f"{name},{doc % 9},d{doc},{row[name]}" for name in judges for doc, row in enumerate(grades) if name in row]
+    wide = [
+        f"{doc % 9},d{doc}," + ",".join(str(row.get(name, "")) for name in judges) for doc, row in enumerate(grades)
+    ]
+    expected = agreement(write("long.csv", "\n".join(["judge,topic,doc,grade", *long, ""]))).pairs
+    for blank in ([], ["," * 201]):
+        assert (
+            agreement(write("wide.csv", "\n".join([",".join(["topic", "doc", *judges]), *wide, *blank, ""]))).pairs
+            == expected
+        )
+
+
 def test_a_screening_sheet_has_a_column_for_each_reviewer(command, write):
     rows = ["Year,Ann,PMID,Bo,Final,Remarks", "2001,yes,11,Yes,yes,", "2002,no,12,yes,no,late", "2003,no,13,no,no,"]
     found = command.json("agreement", write("screening.csv", "\n".join(rows)))

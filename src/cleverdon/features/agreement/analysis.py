@@ -54,7 +54,7 @@ def measure_agreement(
     again = between_rounds(labels, rel, alpha, crowd)
     names = labels.assessors
     each_pair = tracked(msg("Comparing"), () if crowd else tables.each_pair())
-    pairs = [tables.between(names[a], names[b], *shared) for a, b, *shared in each_pair]
+    pairs = list(tables.between((names[a], names[b], first, second) for a, b, first, second in each_pair))
     overall = pairs[0] if len(pairs) == 1 else tables.among()
     if overall is None:
         if not (own := [*again, *by.get("shown", ()), *by.get("scale", ())]):
@@ -112,13 +112,14 @@ def _of_one_criterion(
 
 def _assessor_counts(tables: LabelTables) -> list[AssessorCounts]:
     labels = tables.labels
-    flags = (slice(None), np.bincount(labels.item)[labels.item] > 1, labels.grade >= tables.rel)
-    counts = (np.bincount(labels.assessor[flag], minlength=len(labels.assessors)).tolist() for flag in flags)
     others = np.bincount(labels.item)[labels.item] - 1
-    _, alike, sizes = np.unique(
-        labels.item * len(tables.grades) + tables.level, return_inverse=True, return_counts=True
-    )
-    weights = ((sizes[alike] - 1) / np.maximum(others, 1), others > 0)
+    flags = (slice(None), others > 0, labels.grade >= tables.rel)
+    counts = (np.bincount(labels.assessor[flag], minlength=len(labels.assessors)).tolist() for flag in flags)
+    alike = np.zeros(len(labels))
+    for level in range(len(tables.grades)):
+        own = np.flatnonzero(tables.level == level)
+        alike[own] = np.bincount(labels.item[own])[labels.item[own]] - 1
+    weights = (alike / np.maximum(others, 1), others > 0)
     agreeing, shared = (np.bincount(labels.assessor, each, len(labels.assessors)).astype(float) for each in weights)
     share = ratio(agreeing, shared)
     figures = map(as_numbers, (share, *wilson_interval(share, shared, special.ndtri(tables.alpha / 2))))

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations, islice
-from typing import NamedTuple
+from itertools import combinations, groupby, islice, starmap
+from math import comb
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from cleverdon.core.errors import InputError
 from cleverdon.core.messages import msg
-from cleverdon.core.segments import Flags, Floats, Ints, bounds_at, bounds_of, labels_of, ranges, stable_order
+from cleverdon.core.segments import Flags, Floats, Ints, bounds_at, bounds_of, labels_of, ranges, sizes_of, stable_order
 from cleverdon.features.agreement.labels import Labels
 from cleverdon.features.evaluate.result import as_numbers
 from cleverdon.stats import agreement as formulas
@@ -22,6 +23,7 @@ MAX_GRADES = 101
 # With fewer topics than this, intervals treat documents as independent.
 MIN_TOPICS = 5
 _JACKKNIFE_GROUPS = 100
+_BATCH_CELLS = 1 << 17
 FACETS = ("kind", "expertise", "scale", "shown")
 MAX_FACET_VALUES = 30
 # Past either number the assessors are a crowd. Two of them share few documents, so pairs are not measured one by one.
@@ -39,6 +41,8 @@ CHANCE_CORRECTED = (
 SHARES = ("observed_agreement", "overlap", "positive_agreement", "negative_agreement")
 NAMES = (*CHANCE_CORRECTED, *SHARES)
 _LOWEST_VALUES = np.array([-1.0] * len(CHANCE_CORRECTED) + [0.0] * len(SHARES))
+
+T = TypeVar("T")
 
 
 class Coefficient(NamedTuple):
@@ -66,6 +70,16 @@ class Agreement:
         return self.coefficients[name].value
 
 
+class _Sides(NamedTuple):
+    """The first fields of an `Agreement`."""
+
+    a: str
+    b: str
+    documents: int
+    topics: int
+    unit: str
+
+
 @dataclass(frozen=True, eq=False)
 class LabelTables:
     """Counts pairs of labels into confusion tables, one for each group that the jackknife leaves out."""
@@ -83,7 +97,10 @@ class LabelTables:
         return cls(labels, rel, alpha, is_crowd)
 
     def has_too_many_pairs(self) -> bool:
-        return len(self.labels.assessors) > CROWD_ASSESSORS or any(islice(self.each_pair(), CROWD_PAIRS, None))
+        count = len(self.labels.assessors)
+        if comb(count, 2) <= CROWD_PAIRS:
+            return False
+        return count > CROWD_ASSESSORS or any(islice(self.each_pair(), CROWD_PAIRS, None))
 
     @cached_property
     def grades(self) -> Floats:
@@ -103,10 +120,15 @@ class LabelTables:
     def level(self) -> Ints:
         return np.searchsorted(self.grades, self.labels.grade)
 
-    def between(self, a: str, b: str, first: Ints, second: Ints) -> Agreement:
-        """The agreement of the labels at `first` with those at `second`, as if two assessors gave them."""
-        group, unit = self._groups(first)
-        return self._of_two_sides(a, b, first, unit, self._tables(group, first, second))
+    def between(self, pairs: Iterable[tuple[str, str, Ints, Ints]]) -> Iterator[Agreement]:
+        """For two names and the places of their labels, the agreement as if two assessors gave those labels."""
+
+        def counted(a: str, b: str, first: Ints, second: Ints) -> tuple[_Sides, Floats]:
+            group, unit = self._groups(first)
+            return self._sides(a, b, first, unit), self._tables(group, first, second)
+
+        for sides, tables in self._batches(starmap(counted, pairs)):
+            yield from self._of_two_sides(sides, tables)
 
     def across(self, a: str, b: str, is_first: Flags) -> Agreement | None:
         """As `between`, for every two labels of an item of which one is on the first side and the other is not.
@@ -120,23 +142,28 @@ class LabelTables:
         first_count, second_count = (np.bincount(item, side)[item[second]] for side in (is_first, ~is_first))
         weight = (1 / first_count + 1 / second_count) / 2 if self.is_crowd else 1.0
         counts, tables = self._with_earlier(group, second, is_first, [1.0, weight])
-        return replace(self._of_two_sides(a, b, second, unit, tables), counts=counts.sum(0).astype(int).tolist())
+        (found,) = self._of_two_sides([self._sides(a, b, second, unit)], with_each_left_out(tables))
+        return replace(found, counts=counts.sum(0).astype(int).tolist())
 
-    def _of_two_sides(self, a: str, b: str, labels: Ints, unit: str, groups: Floats) -> Agreement:
-        tables = with_each_left_out(groups)
+    def _of_two_sides(self, sides: Sequence[_Sides], tables: Floats) -> Iterator[Agreement]:
         both = tables + tables.transpose(0, 2, 1)
-        return self._agreement(a, b, labels, unit, self._kappas(tables), tables, both / 2, both)
+        return self._agreements(sides, self._kappas(tables), tables, both / 2, both)
+
+    def _batches(self, pairs: Iterable[tuple[T, Floats]]) -> Iterator[tuple[Sequence[T], Floats]]:
+        """Stack the jackknife's tables of pairs with equally many groups, so that one call computes them all."""
+        for count, alike in groupby(pairs, lambda pair: len(pair[1])):
+            while batch := list(islice(alike, 1 + _BATCH_CELLS // (count * len(self.grades) ** 2))):
+                yield [pair for pair, _ in batch], np.concatenate([with_each_left_out(groups) for _, groups in batch])
 
     def each_pair(self) -> Iterator[tuple[int, int, Ints, Ints]]:
         """Two assessors, and their labels of the items that they share. The labels must be the `latest`."""
         assessor = self.labels.assessor
         bounds = bounds_at(np.diff(self.labels.item) != 0)
-        later = bounds[1:][labels_of(bounds)] - np.arange(len(assessor)) - 1
-        for a, own in enumerate(np.split(stable_order(assessor), bounds_of(np.bincount(assessor))[1:-1])):
+        later = bounds[1:].repeat(sizes_of(bounds)) - np.arange(1, len(assessor) + 1)
+        for a, own in enumerate(_places(assessor)):
             first = np.repeat(own, later[own])
             second = ranges(own + 1, later[own])
-            partners = np.split(stable_order(assessor[second]), bounds_of(np.bincount(assessor[second]))[1:-1])
-            yield from ((a, b, first[at], second[at]) for b, at in enumerate(partners) if len(at))
+            yield from ((a, b, first[at], second[at]) for b, at in enumerate(_places(assessor[second])) if len(at))
 
     def among(self, name: str = "") -> Agreement | None:
         """The agreement of all assessors, on the items that two or more judged. The labels must be the `latest`."""
@@ -149,22 +176,23 @@ class LabelTables:
         weights: list[Floats | float] = [1.0, 1 / (others * (others + 1)), 1 / others]
         pooled, by_item, by_label = map(with_each_left_out, self._with_earlier(group[shared], shared, True, weights))
         by_item, by_label = (part + part.transpose(0, 2, 1) for part in (by_item, by_label))
+        sides = [self._sides(name, name, shared, unit)]
         if not self.is_crowd:
-            return self._agreement(name, name, shared, unit, self._mean_kappas(group), pooled, by_item, by_label)
+            return next(self._agreements(sides, self._mean_kappas(group), pooled, by_item, by_label))
         # Each label weighs the same. Otherwise a few test questions that everyone answered would make nearly all pairs.
-        found = self._agreement(name, name, shared, unit, self._kappas(by_label), by_label, by_item, by_label)
+        (found,) = self._agreements(sides, self._kappas(by_label), by_label, by_item, by_label)
         return replace(found, counts=pooled[0].astype(int).tolist())
 
     def _mean_kappas(self, group: Ints) -> Floats:
         """Over the pairs of assessors, weighted by the documents that they share."""
         count = int(group.max()) + 1
         sums, weights = np.zeros((2, len(KAPPAS), count + 1))
-        for _, _, first, second in self.each_pair():
-            tables = with_each_left_out(self._tables(group[first], first, second, count))
-            kappas = self._kappas(tables)
-            documents = tables.sum((1, 2))
-            sums += np.nan_to_num(kappas) * documents
-            weights += ~np.isnan(kappas) * documents
+        pairs = ((a, self._tables(group[first], first, second, count)) for a, _, first, second in self.each_pair())
+        for _, tables in self._batches(pairs):
+            kappas = self._kappas(tables).reshape(len(KAPPAS), -1, count + 1)
+            documents = tables.sum((1, 2)).reshape(-1, count + 1)
+            sums += (np.nan_to_num(kappas) * documents).sum(1)
+            weights += (~np.isnan(kappas) * documents).sum(1)
         return ratio(sums, weights)
 
     def _with_earlier(
@@ -207,9 +235,15 @@ class LabelTables:
         distances = (gap > 0, gap, gap**2, relevant[:, None] != relevant)
         return np.array([formulas.kappa(tables, distance.astype(float)) for distance in distances])
 
-    def _agreement(
-        self, a: str, b: str, labels: Ints, unit: str, kappas: Floats, pairs: Floats, by_item: Floats, by_label: Floats
-    ) -> Agreement:
+    def _sides(self, a: str, b: str, labels: Ints, unit: str) -> _Sides:
+        item = self.labels.item[labels]
+        documents = len(item) if (item[1:] > item[:-1]).all() else len(np.unique(item))
+        return _Sides(a, b, documents, int(np.count_nonzero(np.bincount(self.labels.topic[labels]))), unit)
+
+    def _agreements(
+        self, sides: Sequence[_Sides], kappas: Floats, pairs: Floats, by_item: Floats, by_label: Floats
+    ) -> Iterator[Agreement]:
+        """The stacks have equally many tables for each of `sides`: the whole, and then without each group."""
         gap = np.abs(self.grades[:, None] - self.grades)
         distances = (formulas.ordinal_distance(by_label), np.sign(gap), gap**2)
         neither, only_b, only_a, both = formulas.collapsed(pairs, self.grades >= self.rel).reshape(-1, 4).T
@@ -224,18 +258,22 @@ class LabelTables:
                 ratio(2 * both, 2 * both + split),
                 ratio(2 * neither, 2 * neither + split),
             ]
-        )
-        item = self.labels.item[labels]
-        documents = len(item) if (np.diff(item) > 0).all() else len(np.unique(item))
+        ).reshape(len(NAMES), len(sides), -1)
+        wholes = pairs[:: estimates.shape[2]]
+        documents = np.array([each.documents for each in sides])
         # Items on which all give the commonest grade say little about agreement beyond chance.
-        informative = documents * (1 - pairs[0].diagonal().max() / pairs[0].sum())
-        low, high = formulas.jackknife(estimates, _LOWEST_VALUES, round(informative) or documents, self.alpha)
-        numbers = zip(*map(as_numbers, (estimates[:, 0], low, high)), strict=True)
-        coefficients = {name: Coefficient(*row) for name, row in zip(NAMES, numbers, strict=True)}
-        topics = int(np.count_nonzero(np.bincount(self.labels.topic[labels])))
-        return Agreement(
-            a, b, documents, topics, unit, coefficients, self.grades.tolist(), pairs[0].astype(int).tolist()
-        )
+        informative = np.round(documents * (1 - wholes.diagonal(0, 1, 2).max(1) / wholes.sum((1, 2))))
+        cases = np.where(informative > 0, informative, documents)
+        low, high = formulas.jackknife(estimates, _LOWEST_VALUES[:, None], cases, self.alpha)
+        found = map(Coefficient, *(as_numbers(part.T.ravel()) for part in (estimates[..., 0], low, high)))
+        for each, counts in zip(sides, wholes.astype(int).tolist(), strict=True):
+            yield Agreement(*each, dict(zip(NAMES, found, strict=False)), self.grades.tolist(), counts)
+
+
+def _places(assessor: Ints) -> list[Ints]:
+    """For each assessor, the places of their labels."""
+    small = assessor.astype(np.min_scalar_type(assessor.max(initial=0)))  # which numpy sorts in linear time
+    return np.split(small.argsort(kind="stable"), bounds_of(np.bincount(assessor))[1:-1])
 
 
 def by_facet(labels: Labels, facet: str, rel: float, alpha: float, is_crowd: bool) -> list[Agreement]:
@@ -279,12 +317,13 @@ def between_rounds(labels: Labels, rel: float, alpha: float, is_crowd: bool) -> 
     order = np.argsort(key, kind="stable")
     first, last = (order[np.diff(key[order], **{end: -1}) != 0] for end in ("prepend", "append"))
     _, rounds = labels.condition("round")
-    found = []
+    found: list[Agreement] = []
     first, last = (side[rounds[first] != rounds[last]] for side in (first, last))
     whose = np.zeros_like(first) if is_crowd else labels.assessor[first]
     for assessor in np.unique(whose):
         own = whose == assessor
         name = "" if is_crowd else labels.assessors[assessor]
         both = labels.where(np.concatenate([first[own], last[own]]))
-        found.append(LabelTables.of(both, rel, alpha).between(name, name, *np.split(np.arange(len(both)), 2)))
+        earlier, later = np.split(np.arange(len(both)), 2)
+        found += LabelTables.of(both, rel, alpha).between([(name, name, earlier, later)])
     return found

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from itertools import combinations
+from itertools import chain, combinations
 from statistics import fmean
+
+import numpy as np
 
 from cleverdon.core.errors import UsageError, quote
 from cleverdon.core.messages import msg
+from cleverdon.core.progress import tracked
+from cleverdon.core.segments import Floats, Ints
 from cleverdon.features.agreement.indexing_result import IndexingFigures, IndexingResult
 from cleverdon.features.search.builtin.thesaurus import Thesaurus
 from cleverdon.formats.indexing import KEYWORDS, Indexing, heading_key, term_key
@@ -42,11 +46,12 @@ def _language(
     language: str, terms: Mapping[str, Mapping[str, set[str]]], levels: Mapping[str, int], alpha: float
 ) -> list[IndexingFigures]:
     """The figures of all indexers together, then of each, then of each pair."""
-    indexers_of = defaultdict[str, list[str]](list)
-    for name, docs in terms.items():
-        for doc in docs:
-            indexers_of[doc].append(name)
-    if sum(len(names) * (len(names) - 1) // 2 for names in indexers_of.values()) > MAX_COMPARISONS:
+    names = list(terms)
+    entries_of = defaultdict[str, list[tuple[int, set[str]]]](list)
+    for at, docs in enumerate(terms.values()):
+        for doc, own in docs.items():
+            entries_of[doc].append((at, own))
+    if sum(len(entries) * (len(entries) - 1) // 2 for entries in entries_of.values()) > MAX_COMPARISONS:
         raise UsageError(
             msg(
                 "{language} needs more than {most:,} comparisons. Give a sample of it.",
@@ -54,34 +59,38 @@ def _language(
                 most=MAX_COMPARISONS,
             )
         )
-    scores = defaultdict[tuple[str, ...], list[tuple[str, float, float]]](list)
-    for doc, names in indexers_of.items():
-        for a, b in combinations(names, 2):
-            score = doc, hooper(terms[a][doc], terms[b][doc]), rolling(terms[a][doc], terms[b][doc])
-            for whose in ((), (a,), (b,), (a, b)):
-                scores[whose].append(score)
+    compared = (
+        (doc, a, b, len(first & second), len(first) + len(second))
+        for doc, entries in enumerate(tracked(msg("Comparing"), entries_of.values(), len(entries_of)))
+        for (a, first), (b, second) in combinations(entries, 2)
+    )
+    columns = np.fromiter(chain.from_iterable(compared), np.int64).reshape(-1, 5).T
+    document, a, b = columns[:3]
+    shared, total = columns[3:].astype(np.float64)
+    # A comparison counts for all indexers (group -1), for each of the two, and for their pair, numbered after them.
+    pair = (a + 1) * len(names) + b
+    groups = np.full_like(a, -1), np.array([a, b]), pair
+    by_hooper, by_rolling = (
+        {at: mean for group in groups for at, mean in _means(score, document, group, alpha).items()}
+        for score in (hooper(shared, total), rolling(shared, total))
+    )
 
-    def mean(values: Iterable[tuple[str, float]], limits: tuple[int, int] | None = None) -> MeanInterval | None:
+    def mean(values: Iterable[tuple[str, float]]) -> MeanInterval | None:
         by_document = defaultdict[str, list[float]](list)
         for doc, value in values:
             by_document[doc].append(value)
-        return MeanInterval.of(list(map(fmean, by_document.values())), alpha, limits) if by_document else None
+        return MeanInterval.of(list(map(fmean, by_document.values())), alpha) if by_document else None
 
-    def figures(whose: tuple[str, ...]) -> IndexingFigures:
-        by_hooper = mean(((doc, value) for doc, value, _ in scores[whose]), (0, 1))
-        by_rolling = mean(((doc, value) for doc, _, value in scores[whose]), (0, 1))
-        if len(whose) == 2:
-            return IndexingFigures(language, whose, len(scores[whose]), by_hooper, by_rolling)
-        names = whose or tuple(terms)
-        given = [(doc, own) for name in names for doc, own in terms[name].items()]
+    def figures(at: int, whose: tuple[str, ...]) -> IndexingFigures:
+        given = [(doc, own) for name in whose or names for doc, own in terms[name].items()]
         postings = Counter(term for _, term in {(doc, term) for doc, own in given for term in own})
         placed = [(doc, found) for doc, own in given if (found := [levels[term] for term in own if term in levels])]
         return IndexingFigures(
             language,
             whose,
             len({doc for doc, _ in given}),
-            by_hooper,
-            by_rolling,
+            by_hooper.get(at),
+            by_rolling.get(at),
             depth=mean((doc, len(own)) for doc, own in given),
             terms=len(postings),
             documents_per_term=fmean(postings.values()),
@@ -89,8 +98,19 @@ def _language(
             terms_in_thesaurus=sum(term in levels for term in postings) if levels else None,
         )
 
-    pairs = [whose for whose in scores if len(whose) == 2]
-    return [figures(whose) for whose in ((), *((name,) for name in terms), *pairs)]
+    found = [figures(-1, ()), *(figures(at, (name,)) for at, name in enumerate(names))]
+    for at in dict.fromkeys(pair.tolist()):
+        whose = names[at // len(names) - 1], names[at % len(names)]
+        found.append(IndexingFigures(language, whose, by_hooper[at].count, by_hooper[at], by_rolling[at]))
+    return found
+
+
+def _means(score: Floats, document: Ints, groups: Ints, alpha: float) -> dict[int, MeanInterval]:
+    """Each group's mean over documents, of its mean score on the document. A score may count for several groups."""
+    stride = document.max(initial=0) + 1
+    keys, place = np.unique(np.ravel(groups * stride + document), return_inverse=True)
+    means = np.bincount(place, np.resize(score, len(place))) / np.bincount(place)
+    return MeanInterval.of_groups(means, keys // stride, alpha, (0, 1))
 
 
 def _levels(thesaurus: Thesaurus) -> dict[str, int]:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import compress, pairwise
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -229,20 +229,32 @@ def _read_wide_table(table: InputTable, reader: Reader) -> list[Assessment] | No
     """A column for each judge, as in Quepid's CSV. A blank cell is no judgment."""
     ids = table.columns({"topic": header.TOPIC, "doc": header.DOC})
     judges = [] if reader.qrels_columns or "doc" not in ids else _judge_columns(table, set(ids.values()))
-    parts: dict[int, list[Rows]] = {at: [] for at in judges}
-    for cells in table.read({**ids, **{f"grade {at}": at for at in judges}}) if judges else ():
-        texts = {role: cells.texts(role) for role in ids}
-        for at in judges:
-            texts["grade"] = cells.texts(f"grade {at}")
-            if filled := list(compress(range(len(cells.line)), texts["grade"])):
-                columns = {role: [column[row] for row in filled] for role, column in texts.items()}
-                parts[at].append(_graded(Cells(table.origin, columns, cells.line[filled], "\t"), reader))
-    names = table.names or []
-    return [
-        Assessment(names[at], BaseQrels.from_rows(Rows.concat(own), table.origin, reader.duplicates), {})
-        for at, own in parts.items()
-        if own
-    ]
+    if not judges:
+        return None
+    parts, whose = [], []
+    for block in table.blocks({**ids, **{f"grade {at}": at for at in judges}}):
+        cells = block()
+        grades = [_as_text(cells, f"grade {at}") for at in judges]
+        filled = [np.flatnonzero(column.size) for column in grades]
+        if len(row := np.concatenate(filled)):
+            columns = {role: _as_text(cells, role)[row] for role in ids}
+            columns["grade"] = Strings.concat(
+                [column[own].compact() for column, own in zip(grades, filled, strict=True)]
+            )
+            parts.append(_graded(Cells(table.origin, columns, cells.line[row], "\t"), reader).compact())
+            whose.append(np.repeat(judges, list(map(len, filled))))
+    if not parts:
+        return None
+    # Two columns may have the same heading, so the judges are told apart by number.
+    judge = Strings.of(list(map(str, range(table.width))))[np.concatenate(whose)]
+    found = _split(Rows.concat(parts), {"assessor": judge}, table.origin, reader.duplicates)
+    in_order = sorted(found, key=lambda part: int(part.assessor))
+    return [replace(part, assessor=table.headings[int(part.assessor)]) for part in in_order]
+
+
+def _as_text(cells: Cells, role: str) -> Strings:
+    column = cells.columns[role]
+    return column if isinstance(column, Strings) else Strings.of(cells.texts(role))
 
 
 def _judge_columns(table: InputTable, ids: set[int]) -> list[int]:

@@ -67,9 +67,9 @@ class Labels:
     def condition(self, name: str) -> tuple[list[str], Ints]:
         """The values of a condition such as "kind", and each label's index in them; -1 where it is not recorded."""
         values = [part.conditions.get(name) for part in self.assessments]
-        used = np.flatnonzero(np.bincount(self.source, minlength=len(values)))
+        used = np.flatnonzero(np.bincount(self.source)) if any(values) else ()
         places = {value: at for at, value in enumerate(sorted({values[at] or "" for at in used} - {""}))}
-        return list(places), np.array([places.get(value or "", -1) for value in values])[self.source]
+        return list(places), np.array([places.get(value or "", -1) for value in values]).take(self.source)
 
     def has_mixed_scales(self) -> bool:
         return len(self.condition("scale")[0]) > 1
@@ -173,7 +173,7 @@ def _without_unjudged(labels: Labels, scale: Range | None, warnings: list[str]) 
         )
     if unjudged.all():
         raise InputError(msg("there are no judgments."))
-    return labels.where(~unjudged)
+    return labels.where(~unjudged) if unjudged.any() else labels
 
 
 def _declared(labels: Labels) -> Range | None:

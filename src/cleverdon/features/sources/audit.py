@@ -295,7 +295,8 @@ def _consistency(works: Sequence[Work], source_of: Sequence[int], names: Sequenc
                 if given := getattr(record, kind):
                     terms.setdefault(source_of[member], set()).update(map(heading_key, given))
             for a, b in combinations(sorted(terms), 2):
-                scores[a, b, kind].append((hooper(terms[a], terms[b]), rolling(terms[a], terms[b])))
+                counts = len(terms[a] & terms[b]), len(terms[a]) + len(terms[b])
+                scores[a, b, kind].append((hooper(*counts), rolling(*counts)))
     return [
         IndexingConsistency(names[a], names[b], kind, len(found), *map(fmean, zip(*found, strict=True)))
         for (a, b, kind), found in sorted(scores.items())
