@@ -90,6 +90,7 @@ def test_a_download_that_was_cut_short_is_flagged(write):
         (ONE["ris"] + ONE["medline"], "line 11: the file starts as RIS, but here it goes on as MEDLINE"),
         pytest.param(ONE["bibtex"] * 900 + ONE["ris"], "goes on as RIS", id="late mixture"),
         ("@article{a,\ntitle={Open,\n" + ONE["bibtex"], "line 1: this BibTeX entry cannot be read"),
+        pytest.param(ONE["bibtex"] * 20 + "\0" * 9 + ONE["bibtex"], "line 201: there is a NUL byte", id="NUL"),
         ("@article{a,\ntitle={One}\nyear={2020},\n}\n", "BibTeX entry cannot be read"),
         ("@article{a,\ntitle={One}, stray\nyear={2020},\n}\n", "BibTeX entry cannot be read"),
         ("1. Rural Care. 2020;7:11.\n\nA title.\n\nDOI: 10.5555/a\nPMID: 7\n", 'the format "PubMed"'),
@@ -171,6 +172,14 @@ def test_a_new_format_needs_only_to_be_listed(command, write, monkeypatch):
     path = write("a.txt", f"!names\n{TITLE}\nAnother work\n")
     assert [record.title for record in read_citations(path)] == [TITLE, "Another work"]
     assert command.json("sources", path)["records"] == 2
+
+
+def test_bibtex_joins_texts_and_strings(write):
+    strings = '@string{An = "Annals"}\n@string{ans = an # { of Search}}\n'
+    entry = '@article{a,\nauthor = {Al, A. AND Be, B.},\ntitle = "C# and " # {F# in } # 2020,\njournal = ANS,\n}\n'
+    (record,) = read_citations(write("a.bib", strings + entry))
+    assert (record.title, record.journal) == ("C# and F# in 2020", "Annals of Search")
+    assert list(record.authors) == ["Al, A.", "Be, B."]
 
 
 def test_latex_commands_become_text(write):

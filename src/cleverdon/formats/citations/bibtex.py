@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
+from itertools import pairwise
 from typing import Any
 
 from cleverdon.core.extras import require
@@ -70,8 +71,14 @@ def read(source: Source, options: ReadOptions) -> Export:
 def _entries(source: Source) -> Iterator[Entry]:
     parser = require("bibtexparser", "bibtex")
     logging.getLogger("bibtexparser").setLevel(logging.CRITICAL)
-    library = parser.parse_string(_KEY.sub(r"\1key,", source.text()), parse_stack=[])
-    strings = {string.key.lower(): string.value for string in library.strings}
+    text = source.text()
+    if (at := text.find("\0")) >= 0:
+        cause = msg("there is a NUL byte, so the file is damaged, or is not text. Write it again.")
+        raise source.origin.error(cause, text.count("\n", 0, at) + 1)
+    library = parser.parse_string(_KEY.sub(r"\1key,", text), parse_stack=[])
+    strings: dict[str, str] = {}
+    for string in library.strings:
+        strings[string.key.lower()] = _expanded(string.value, strings)
     for block in library.blocks:
         entry = block
         # A repeated key or field is reported as a failure, with the entry inside. Scopus writes both.
@@ -94,8 +101,8 @@ def _entries(source: Source) -> Iterator[Entry]:
                 block.start_line + 1,
             )
         if isinstance(entry, parser.model.Entry):
-            pairs = [(field.key.lower(), strings.get(str(field.value).lower(), str(field.value))) for field in fields]
-            yield [("@type", entry.entry_type), *((key, _unwrapped(value)) for key, value in pairs)]
+            pairs = ((field.key.lower(), _expanded(str(field.value), strings)) for field in fields)
+            yield [("@type", entry.entry_type), *pairs]
 
 
 def _is_damaged(field: Any) -> bool:
@@ -104,8 +111,23 @@ def _is_damaged(field: Any) -> bool:
     return "," in key or "\n" in key or ("=" in value and bool(_RUN_ON.search(value)))
 
 
-def _unwrapped(value: str) -> str:
-    return value[1:-1] if value[:1] + value[-1:] in ('""', "{}") else value
+def _expanded(value: str, strings: Mapping[str, str]) -> str:
+    """A value is text in braces or quotes, a number or the name of a @string; or several of these, joined by #."""
+    if "#" not in value:
+        return _part(value, strings)
+    depth = 0
+    is_quoted = False
+    cuts = [-1]
+    for mark in re.finditer(r'(?<!\\)[{}#"]', value):
+        depth += (mark[0] == "{") - (mark[0] == "}")
+        is_quoted ^= mark[0] == '"' and not depth
+        if mark[0] == "#" and not (depth or is_quoted):
+            cuts.append(mark.start())
+    return "".join(_part(value[start + 1 : end].strip(), strings) for start, end in pairwise([*cuts, len(value)]))
+
+
+def _part(text: str, strings: Mapping[str, str]) -> str:
+    return text[1:-1] if text[:1] + text[-1:] in ('""', "{}") else strings.get(text.lower(), text)
 
 
 def _values(role: str, value: str) -> list[str]:
@@ -113,7 +135,7 @@ def _values(role: str, value: str) -> list[str]:
         value = " ".join(value.split())
     parts = [value]
     if role.startswith("authors"):
-        parts = re.split(r" and (?![^{}]*\})", value)
+        parts = re.split(r" (?:and|AND) (?![^{}]*\})", value)
     elif role == "keywords" and ";" not in value:
         parts = value.split(",")
     return [text for part in parts if (text := _text(part, role))]
