@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -55,6 +56,11 @@ class Spellings:
     def __call__(self, name: str) -> str:
         name = " ".join(name.split())
         return self._first.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip(".。"), name)
+
+
+def plain_id(cell: str) -> str:
+    """A whole number as people and spreadsheets may save it: 3.0 and a full-width 3 are 3."""
+    return re.sub(r"^(\d+)\.0$", r"\1", unicodedata.normalize("NFKC", cell))
 
 
 def write_sheet(

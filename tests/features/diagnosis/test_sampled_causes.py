@@ -48,3 +48,10 @@ def test_a_sorted_sheet_is_read_back_with_its_seed(tmp_path, lang):
     with pytest.raises(cleverdon.UsageError, match="exists"):
         cleverdon.diagnose(EXAMPLE / "qrels.txt", sheet=sheet, **texts)
     assert drawn.undetermined["noise"] + sum(one["noise"] for one in drawn.detected.values()) == noise.failures
+
+
+def test_whole_numbers_in_a_sheet_may_be_saved_with_a_point_or_in_full_width(write):
+    found = cleverdon.diagnose({"3": {"7": 1, "8": 1}}, {"3": {"9": 1.0}})
+    sheet = write("causes.csv", "topic,document,cause,seed\n3.0,7.0,indexing,0.0\n３,8,strategy,0\n")
+    tagged = {failure.document: failure.tagged for failure in found.with_causes(sheet).topics[0].failures}
+    assert (tagged["7"], tagged["8"]) == (("indexing",), ("strategy",))

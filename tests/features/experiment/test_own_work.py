@@ -47,6 +47,11 @@ def test_class_numbers_need_the_topics_in_the_same_language(run):
         run("cranfield-1", "indexing", topics="id,title\n1,cats\n2,dogs\n")
 
 
+def test_a_topics_class_number_with_a_comma_is_refused(run):
+    with pytest.raises(cleverdon.InputError, match='topic "1" has the class number "621,3"'):
+        run("cranfield-1", "indexing", topics="id;title;UDC\n1;cats;621,3\n2;dogs;63\n")
+
+
 def test_specificity_needs_the_size_of_the_collection(run):
     with pytest.raises(cleverdon.Error, match="number of documents"):
         run("western-reserve", "searches")

@@ -13,6 +13,7 @@ from cleverdon.core.types import TableLike
 from cleverdon.features.search.builtin.tokens import Tokens
 from cleverdon.formats import header
 from cleverdon.formats.opening import read_table
+from cleverdon.formats.sheets import plain_id
 from cleverdon.store.feedback import CAUSES, Tag
 
 FailureKind = Literal["miss", "noise"]
@@ -134,7 +135,7 @@ def read_causes(data: TableLike, encoding: str | None = None) -> tuple[list[tupl
         list(_COLUMNS),
         encoding,
     ):
-        seeds.update(filter(None, cells.texts("seed") if "seed" in cells.columns else ()))
+        seeds.update(map(plain_id, filter(None, cells.texts("seed") if "seed" in cells.columns else ())))
         if len(seeds) > 1 or not all(map(str.isdecimal, seeds)):
             raise cells.origin.error(msg("the column seed must have one whole number, as it was written. Restore it."))
         ids = (cells.ids(role).tolist() for role in ("topic", "document"))

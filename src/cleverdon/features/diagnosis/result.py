@@ -16,6 +16,7 @@ from cleverdon.features.diagnosis.failures import MISS_CAUSES, NOISE_CAUSES, Fai
 from cleverdon.features.diagnosis.render import diagnosis_blocks, totals_sentence
 from cleverdon.features.diagnosis.sampling import MIN_TAGGED, SampledCauses, estimate
 from cleverdon.features.search.builtin.settings import SearchSettings
+from cleverdon.formats.sheets import plain_id
 from cleverdon.output.blocks import Block
 from cleverdon.output.language import Translator, translator
 from cleverdon.output.result import Result, plain
@@ -101,9 +102,11 @@ class Diagnosis(Result):
         """
         added: dict[tuple[str, str], list[str]] = defaultdict(list)
         tagged, seed = read_causes(causes, encoding)
+        known = {(failure.topic, failure.document) for failure in self.failures}
         for run, tag in tagged:
             if run in ("", self.run):
-                added[tag.topic, tag.document].append(tag.cause)
+                typed, plain = (tag.topic, tag.document), (plain_id(tag.topic), plain_id(tag.document))
+                added[plain if typed not in known and plain in known else typed].append(tag.cause)
         warnings = list(self.warnings)
         if tagged and not added:
             warnings.append(

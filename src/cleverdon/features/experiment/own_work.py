@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 
@@ -26,7 +25,7 @@ from cleverdon.formats.costs import CHARGES, CURRENCY, Costs, read_costs
 from cleverdon.formats.documents import as_paths
 from cleverdon.formats.indexing import is_class_number, language_name, read_indexing, split_terms, term_key
 from cleverdon.formats.numbers import typed_numbers
-from cleverdon.formats.sheets import Spellings, read_sheet
+from cleverdon.formats.sheets import Spellings, plain_id, read_sheet
 from cleverdon.measures.notation import parse_all
 
 # The setting of a cell whose results are people's searches.
@@ -157,6 +156,10 @@ def _with_indexing(
     for language, name in fields.items():
         levels[language] = {"fields": [name]}
         asked = [_terms_of(topic, language) for topic in topics]
+        used = {term for given in terms[language].values() for term in given}
+        are_numbers = all(map(is_class_number, used))
+        if are_numbers and not any(re.search("[,，]", term) for term in used):
+            _refuse_commas(topics, asked)
         if any(asked):
             if not all(asked):
                 lacking = quote(topics[asked.index([])].id)
@@ -169,7 +172,7 @@ def _with_indexing(
                 )
             topics = [Topic(t.id, {**t.fields, name: _text(own, False)}) for t, own in zip(topics, asked, strict=True)]
             levels[language] = {"fields": [name], "topic_fields": [name]}
-        elif all(is_class_number(term) for given in terms[language].values() for term in given):
+        elif are_numbers:
             raise InputError(
                 msg(
                     "{language} has class numbers, which the words of a topic cannot match. Give each topic's numbers "
@@ -186,6 +189,19 @@ def _with_indexing(
             )
         )
     return _within_collection(inputs, spec.rel), levels
+
+
+def _refuse_commas(topics: Sequence[Topic], numbers: Sequence[Sequence[str]]) -> None:
+    for topic, own in zip(topics, numbers, strict=True):
+        if term := next((term for term in own if re.search("[,，]", term)), None):
+            raise InputError(
+                msg(
+                    "topic {topic} has the class number {number}. Write a point inside a number, and a semicolon "
+                    "between numbers.",
+                    topic=quote(topic.id),
+                    number=quote(term),
+                )
+            )
 
 
 def _terms_of(topic: Topic, language: str) -> list[str]:
@@ -252,7 +268,7 @@ def _read_searches(
                 )
             usual = (name for name, words in _METHODS.items() if header.normalise(row["method"]) in words.split())
             method = next(usual, methods(row["method"]) or _MANUAL)
-            topic = re.sub(r"^(\d+)\.0$", r"\1", normalize("NFKC", row["topic"]))  # as a spreadsheet may save it
+            topic = plain_id(row["topic"])
             search = found[method][people(row["searcher"]), topic]
             for doc in filter(None, map(str.strip, separator.split(row["document"]))):
                 search.ranks.setdefault(doc, numbers["rank"].get(at, np.inf))
