@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -234,12 +235,14 @@ class JoinedRuns:
             return None
         joins = [replace(joined, ranking=joined.ranking.under(other)) for joined in self.joins]
         plan = plan.pooled(joins)
-        topics = (self._scored(scores) for scores in self.scores)
-        return Panel.of(list(map(plan.measure, self.runs, joins, topics)), label)
+        return Panel.of(list(map(plan.measure, self.runs, joins, self._scored)), label)
 
-    def _scored(self, scores: Scores) -> Flags:
-        flags = np.zeros(len(self.plan.qrels.topics), bool)
-        flags[self.plan.qrels.topic_index.positions(scores.topic_ids)] = True
+    @cached_property
+    def _scored(self) -> Flags:
+        """For each run, the topics of the qrels on which it was scored."""
+        flags = np.zeros((len(self.scores), len(self.plan.qrels.topics)), bool)
+        for row, scores in zip(flags, self.scores, strict=True):
+            row[self.plan.qrels.topic_index.positions(scores.topic_ids)] = True
         return flags
 
     def reordering(
