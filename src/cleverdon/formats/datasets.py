@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from cleverdon.core.errors import InputError, quote
@@ -88,14 +89,25 @@ def qrels_in(path: PathLike, encoding: str | None) -> Source | None:
 def files_of(folder: Path, part: str) -> list[Path]:
     """Return the files of a data set's "corpus" or "queries". For any other folder, return every file in it."""
     if (named := sorted(folder.glob(f"{part}.jsonl*"))) or (named := sorted(folder.glob(f"{part}.parquet"))):
-        return named[:1]
-    files = [file.relative_to(folder) for file in files_below(folder)]
+        return parts_of(named[0]) or named[:1]
+    files = _without_bookkeeping(folder, [file.relative_to(folder) for file in files_below(folder)])
     data = [file for file in files if not is_note(file) and file.name not in _METADATA]
     if _is_data_set(folder, files, data):
         files = _choose(folder, data, part)
     elif data and all(TABLES.search(file.name) for file in data):
         files = [file for file in files if not is_note(file)]  # beside tables, a README only describes them
     return [folder / file for file in files]
+
+
+def _without_bookkeeping(folder: Path, files: Sequence[Path]) -> list[Path]:
+    """Leave out what Spark, Dask or Arrow write beside the parts of a table, such as `_SUCCESS`."""
+    has_parts = cache(lambda inner: bool(parts_of(folder.joinpath(*inner))))
+    return [
+        file
+        for file in files
+        if file.suffix.lower() in _PROSE
+        or not any(name.startswith("_") and has_parts(file.parts[:at]) for at, name in enumerate(file.parts))
+    ]
 
 
 def _is_data_set(folder: Path, files: Sequence[Path], data: Sequence[Path]) -> bool:

@@ -23,6 +23,7 @@ _UNREADABLE = {
 def entries_in(folder: Path) -> list[Path]:
     """Return a folder's sorted files and subfolders, except hidden and system files, README and licence."""
     try:
+        require_finished(folder)
         paths = [path for path in _in_order(folder.iterdir()) if not path.name.lower().startswith(_SYSTEM_FILES)]
         return [path for path in paths if not is_note(path)]
     except OSError as error:
@@ -41,8 +42,23 @@ def is_note(path: Path) -> bool:
 
 def files_below(folder: Path) -> list[Path]:
     """Return the sorted files at any depth in a folder, except hidden and system files."""
-    files = (path for path in _in_order(folder.rglob("*")) if path.is_file())
-    return [p for p in files if not any(part.lower().startswith(_SYSTEM_FILES) for part in p.relative_to(folder).parts)]
+    paths = [
+        path
+        for path in _in_order(folder.rglob("*"))
+        if not any(part.lower().startswith(_SYSTEM_FILES) for part in path.relative_to(folder).parts)
+    ]
+    for path in (folder, *paths):
+        if path.name in _UNREADABLE:
+            require_finished(path.parent)
+    return [path for path in paths if path.is_file()]
+
+
+def require_finished(folder: Path) -> None:
+    """Refuse a table whose files, read together, are not its rows. Every listing of a folder asks here."""
+    for mark, cause in _UNREADABLE.items():
+        names = [path.name for path in folder.rglob("*")] if (folder / mark).exists() else []
+        if any(re.search(_PART, name) or name.endswith(".parquet") for name in names):
+            raise InputError(cause, str(folder))
 
 
 def parts_of(folder: Path) -> list[Path]:
@@ -57,6 +73,4 @@ def parts_of(folder: Path) -> list[Path]:
         if not (inner or is_part):
             return []
         parts += inner or [path]
-    if parts and (unfinished := next((n for n in _UNREADABLE if (folder / n).exists()), None)):
-        raise InputError(_UNREADABLE[unfinished], str(folder))
     return parts

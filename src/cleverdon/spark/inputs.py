@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from cleverdon.core.errors import ClusterError, InputError, UsageError, quote, shorten
 from cleverdon.core.extras import require
 from cleverdon.core.origin import Origin
 from cleverdon.core.run import RowOrder
+from cleverdon.formats.folders import require_finished
 from cleverdon.formats.header import DATASETS, SYSTEMS, is_named
 from cleverdon.formats.kinds import RUN, InputKind
 from cleverdon.formats.layout import read_columns
@@ -37,6 +39,8 @@ def by_role(session: Any, data: Any, name: str, kind: InputKind, spec: str | Non
     from pyspark.errors import AnalysisException
     from pyspark.sql.functions import col
 
+    if is_path(data):
+        require_finished(Path(data))
     try:
         frame = session.read.parquet(os.fspath(data)) if is_path(data) else data
         names = frame.columns

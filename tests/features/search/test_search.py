@@ -99,3 +99,23 @@ def test_feedback_from_model_labelled_judgments_says_so():
     summary = cleverdon.search(*TEXTS[1::2], feedback="rocchio", feedback_docs=2, qrels=qrels).summary
     assert "model-labelled" in repr(summary)
     assert "some-model" in summary.render()
+
+
+@pytest.mark.parametrize("inner", ["", "lang=en", "corpus", "corpus.parquet"])
+@pytest.mark.parametrize("unfinished", ["_temporary/0/part-00002.parquet", "_temporary/0/_SUCCESS"])
+def test_parts_from_spark_are_read_only_once_the_job_has_finished(inner, unfinished, tmp_path, write):
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    folder = write(f"out/{inner}/_SUCCESS", "").parent
+    for at in range(2):
+        parquet.write_table(pa.table({"id": [f"d{at}"], "text": ["heat"]}), folder / f"part-0000{at}.parquet")
+    found = cleverdon.search(tmp_path / "out", {"1": "heat"})
+    assert (found.summary.job.ingest.documents, found.results) == (2, {"1": ["d1", "d0"]})
+    write(f"out/{'' if '=' in inner else inner}/{unfinished}", "")
+    with pytest.raises(cleverdon.Error, match="has not finished"):
+        cleverdon.search(tmp_path / "out", {"1": "heat"})
+    with pytest.raises(cleverdon.Error, match="has not finished"):
+        cleverdon.search({"d": "heat"}, folder if inner == "corpus.parquet" else tmp_path / "out")
+    with pytest.raises(cleverdon.Error, match="has not finished"):
+        cleverdon.sources([tmp_path / "out"])
