@@ -20,7 +20,7 @@ BODIES = ("text", "fulltext", "body", "content", "contents")
 _TITLE_LENGTH = 120
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # a frozen one takes three times as long to make
 class Document:
     """`fields` holds all of its text. Several values in one field are joined by `BREAK`."""
 
@@ -100,23 +100,20 @@ class Collection:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the content, for caches."""
-        return hash_of_texts(
-            (d.id, d.date, d.front_matter, repr(d.cites), *d.fields, *d.fields.values()) for d in self.documents
-        )
+        return hash_of_texts((d.id, d.date, d.front_matter, d.cites, d.fields) for d in self.documents)
 
 
-def hash_of_texts(rows: Iterable[Sequence[str]]) -> str:
-    """The lengths are hashed too, so that text cannot move from one row or cell to the next unnoticed."""
+def hash_of_texts(rows: Iterable[Any]) -> str:
+    """Rows are strings, or tuples and dicts of them. Text cannot move from one to the next unnoticed."""
     import hashlib
-    from array import array
+    import marshal
 
-    digest = hashlib.sha256()
+    from cleverdon.core.parallel import ordered_map
+
     rest = iter(rows)
-    while block := list(islice(rest, 100)):
-        texts = list(chain.from_iterable(block))
-        digest.update(array("q", [len(block), *map(len, block), *map(len, texts)]))
-        digest.update("".join(texts).encode(errors="surrogatepass"))
-    return digest.hexdigest()
+    # From version 3 on, the bytes would depend on which strings are the same object.
+    blocks = (marshal.dumps(block, 2) for block in iter(lambda: list(islice(rest, 500)), []))
+    return hashlib.sha256(b"".join(ordered_map(lambda block: hashlib.sha256(block).digest(), blocks))).hexdigest()
 
 
 def field_names(records: Iterable[Document | Topic]) -> tuple[str, ...]:

@@ -56,10 +56,11 @@ def read_documents(data: Any, encoding: str | None = None, id_field: str | None 
     paths = as_paths(data)
     name = run_name(Path(paths[0]).absolute()) if paths else name
     found: dict[str, Document] = {}
-    origin_of: dict[str, Origin] = {}
+    origins: list[tuple[int, Origin]] = []  # each with the number of documents before it
     citations: dict[str, Any] = {}
     warnings: list[str] = []
     for origin, entries in _sources(paths, encoding, id_field) if paths else [_in_memory(data, id_field)]:
+        origins.append((len(found), origin))
         repeats = 0
         for entry in entries:
             if not entry.id:
@@ -67,17 +68,14 @@ def read_documents(data: Any, encoding: str | None = None, id_field: str | None 
             document = _document(entry)
             if (first := found.setdefault(entry.id, document)) is not document:
                 if first != document and origin.unit != "citation":
-                    other = (
-                        ""
-                        if origin_of[entry.id] is origin
-                        else msg(" (the other is in {name})", name=origin_of[entry.id].name)
-                    )
+                    at = list(found).index(entry.id)
+                    earlier = next(each for start, each in reversed(origins) if start <= at)
+                    other = "" if earlier is origin else msg(" (the other is in {name})", name=earlier.name)
                     cause = msg(
                         "two documents have the id {id}{other}. Give each its own.", id=quote(entry.id), other=other
                     )
                     raise origin.error(cause, entry.line)
                 repeats += 1
-            origin_of.setdefault(entry.id, origin)
             if _RECORD in entry.values:
                 citations.setdefault(entry.id, entry.values[_RECORD])
         if repeats:
@@ -246,9 +244,12 @@ def joined(value: str | Sequence[str]) -> str:
 
 def _document(entry: TextEntry) -> Document:
     values = entry.values
-    fields = {name: text for name, value in values.items() if name not in _NOT_TEXT and (text := joined(value))}
-    if "text" in fields and type(values["text"]) is str:
-        fields["text"] = values["text"]  # it is not stripped, so that offsets into it hold
+    fields = {}
+    for name, value in values.items():
+        if name == "text" and type(value) is str and value and not value.isspace():
+            fields[name] = value  # it is not stripped, so that offsets into it hold
+        elif name not in _NOT_TEXT and (text := joined(value)):
+            fields[name] = text
     if len(fields) == len(values):
         return Document(entry.id, fields)
     date = next((joined(values[name]) for name in _DATES if values.get(name)), "")

@@ -71,11 +71,11 @@ def read_json_lines(source: Source) -> Iterator[tuple[list[int], list[Any]]]:
 
 def records_in(source: Source, block: LineBlock) -> tuple[list[int], list[Any]]:
     """Return the line numbers and the records of a block. Lines that are not valid JSON are rejected."""
+    if records := _listed(source, block.content[:-1].replace(b"\n", b",").decode(), block.count):
+        return block.numbers.tolist(), records
     lines = {n: line for n, line in enumerate(block.content.decode().split("\n"), block.first) if line.strip()}
-    with suppress(InputError):
-        records = _loads(source, f"[{','.join(lines.values())}]", block.first)
-        if len(records) == len(lines):
-            return list(lines), records
+    if len(lines) < block.count and (records := _listed(source, ",".join(lines.values()), len(lines))):
+        return list(lines), records
     parsed = {}
     for number, line in lines.items():
         try:
@@ -83,6 +83,14 @@ def records_in(source: Source, block: LineBlock) -> tuple[list[int], list[Any]]:
         except InputError as error:
             source.origin.reject([(number, error.cause)])
     return list(parsed), list(parsed.values())
+
+
+def _listed(source: Source, text: str, count: int) -> list[Any]:
+    """Return the values that commas separate, or none unless they are valid and as many as expected."""
+    with suppress(InputError):
+        if len(values := _loads(source, f"[{text}]", 1)) == count:
+            return values
+    return []
 
 
 def columns_in(block: LineBlock, model: Mapping[str, Any]) -> list[Any] | None:

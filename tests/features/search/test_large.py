@@ -7,6 +7,7 @@ import cleverdon
 from cleverdon.core.progress import Watcher, watching
 from cleverdon.features.search.builtin.engine import IndexCache
 from cleverdon.features.search.builtin.settings import SearchSettings
+from cleverdon.features.search.builtin.tokens import Tokens
 from cleverdon.formats.documents import read_documents
 
 
@@ -34,6 +35,18 @@ def test_blocks_do_not_change_a_search(options, monkeypatch):
     monkeypatch.setattr("cleverdon.features.search.builtin.tokens._BLOCK_CHARACTERS", 900)
     monkeypatch.setattr("cleverdon.features.search.builtin.weights._FEW_ENTRIES", 0)
     assert results() == whole
+
+
+def test_words_are_numbered_as_they_first_occur_and_each_place_has_its_passage(monkeypatch):
+    monkeypatch.setattr("cleverdon.features.search.builtin.tokens._BLOCK_CHARACTERS", 500)
+    rng = np.random.default_rng(0)
+    words = [letter * size + end for letter in "aя" for size in (1, 8, 70) for end in ("", "b", "c")]
+    texts = [rng.choice(words, size).tolist() for size in rng.integers(0, 9, 300)]
+    tokens = Tokens(("text",), len(texts), [(at, 0, ", ".join(text)) for at, text in enumerate(texts)], False)
+    expected = [word for text in texts for word in text]
+    assert tokens.words == list(dict.fromkeys(expected))
+    assert [tokens.words[word] for word in tokens.stream] == expected
+    assert tokens.passage_at(np.arange(len(expected))).tolist() == [at for at, text in enumerate(texts) for _ in text]
 
 
 @pytest.mark.parametrize("model", ["bm25", "coordination"])

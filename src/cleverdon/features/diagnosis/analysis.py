@@ -3,24 +3,29 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import count
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cleverdon.core.documents import Collection, Topic
 from cleverdon.core.errors import counted, quote
 from cleverdon.core.messages import msg, plural, sentences
 from cleverdon.core.progress import tracked
 from cleverdon.core.qrels import BaseQrels
+from cleverdon.core.rows import Rows
+from cleverdon.core.segments import Ints
 from cleverdon.features.compare.placement import CUTOFF
 from cleverdon.features.diagnosis.explainers import BooleanExplainer, ClauseEffect, RankedExplainer, wider_engines
 from cleverdon.features.diagnosis.failures import Explanation, Failure, FailureKind
 from cleverdon.features.diagnosis.suggestions import SuggestedTerm, suggest_terms
 from cleverdon.features.search.builtin.engine import Engine, IndexCache, grades_by_topic
 from cleverdon.features.search.builtin.settings import SearchSettings
+from cleverdon.features.search.builtin.tokens import DocumentWords
 from cleverdon.store.pools import NOT_JUDGED
 
 _MAX_FIELDS_TRIED = 8
@@ -55,11 +60,33 @@ class TopicDiagnosis:
         return (self.retrieved - noise - len(self.unjudged)) / self.retrieved if self.retrieved else None
 
 
+@dataclass(frozen=True)
+class Results:
+    """Each topic's results in ranked order, as positions in `ids`: the collection's ids, and then any others."""
+
+    rankings: Mapping[str, Ints]
+    ids: NDArray[np.object_]
+    position: Mapping[str, int]
+
+    @classmethod
+    def of(cls, rows: Rows, collection: Collection) -> Results:
+        position = defaultdict(count(len(collection)).__next__, collection.position)
+        docs = np.fromiter(map(position.__getitem__, rows.docs.tolist()), np.int64, len(rows))
+        return cls({topic: docs[span] for topic, span in rows.spans()}, np.array(list(position), object), position)
+
+    def __getitem__(self, topic: str) -> Ints:
+        return self.rankings.get(topic, np.zeros(0, np.int64))
+
+    @cached_property
+    def depth(self) -> int:
+        return max(map(len, self.rankings.values()), default=0)
+
+
 def diagnose_topics(
     engine: Engine,
     topics: Sequence[Topic],
     qrels: BaseQrels,
-    results: Mapping[str, Sequence[str]],
+    results: Results,
     reproduced: set[str],
     cutoff: int | None,
     rel: float,
@@ -67,9 +94,9 @@ def diagnose_topics(
     complete: bool,
     matched: bool,
 ) -> tuple[list[TopicDiagnosis], list[str]]:
-    """Each topic's diagnosis, and warnings. `results` has each topic's document ids in ranked order.
+    """Each topic's diagnosis, and warnings.
 
-    `reproduced` names the topics for which the engine gives those results.
+    `reproduced` names the topics for which the engine gives the `results`.
     `thesaurus` is checked for synonyms even if the engine did not use it. If the judgments are `complete`, a
     document that they do not list is not relevant. If they were `matched` to a library, none has another id there.
     """
@@ -90,26 +117,37 @@ def diagnose_topics(
     others = wider_engines(engine, thesaurus) if engine.ranked else []
     synonyms = library.thesaurus(thesaurus) if thesaurus else None
     vocabulary = library.index(SearchSettings(fields=tuple(engine.index.fields)))
-    run_depth = max(map(len, results.values()), default=0)
     # Two different engines can agree on a few topics by chance.
     explained = reproduced if 2 * len(reproduced) > len(topics) else set()
     id_patterns = cache(lambda: _IdPatterns(collection.ids))
-    is_searched_collection = cache(lambda: all(all(map(position.__contains__, ids)) for ids in results.values()))
+    is_searched_collection = len(results.ids) == len(collection)
 
     def examine(topic: Topic) -> TopicDiagnosis:
         grades = judged[topic.id]
-        ranking = results.get(topic.id, ())
-        rank = dict(zip(ranking, count(1))) if cutoff else {}
-        shown = dict.fromkeys(ranking[:cutoff])
+        ranking = results[topic.id]
+        shown = ranking[:cutoff]
         relevant = dict.fromkeys(id for id, grade in grades.items() if grade >= rel)
-        relevant_docs = [position[id] for id in relevant if id in position]
+        # A Boolean search may show most of the collection, so only the results that count as judged are looked at.
+        graded = [id for id, grade in grades.items() if grade != NOT_JUDGED or id in relevant]
+        flags = np.zeros(len(results.ids), bool)
+        flags[[results.position[id] for id in graded if id in results.position]] = True
+        is_judged = flags.take(ranking)
+        is_judged[:cutoff] |= complete
+        places = np.flatnonzero(is_judged)
+        rank = dict(zip(results.ids[ranking[places]].tolist(), (places + 1).tolist(), strict=True))
+        decided = dict.fromkeys(id for id, at in rank.items() if at <= len(shown))
+        missed = [id for id in relevant if id not in decided]
+        noise = [id for id in decided if id not in relevant]
+        relevant_docs, missed_docs, noise_docs = (
+            [position[id] for id in ids if id in position] for ids in (relevant, missed, noise)
+        )
+        texts = DocumentWords(engine.index.tokens, relevant_docs + noise_docs)
         clauses: list[ClauseEffect] = []
         explainer: RankedExplainer | BooleanExplainer
         if engine.ranked:
-            explainer = RankedExplainer(engine, others, topic, cutoff or max(1, len(ranking)))
+            explainer = RankedExplainer(engine, others, topic, cutoff or max(1, len(ranking)), texts)
         else:
-            is_relevant = np.bincount(relevant_docs, minlength=len(collection)) > 0
-            explainer = BooleanExplainer(engine, synonyms, topic, is_relevant)
+            explainer = BooleanExplainer(engine, synonyms, topic, np.array(relevant_docs, np.int64), texts)
             if topic.id in explained:
                 clauses = explainer.clause_effects(len(relevant))
 
@@ -117,20 +155,18 @@ def diagnose_topics(
             if (doc := position.get(id)) is None:
                 if kind == "miss" and not (matched or id_patterns().is_absent(id)):
                     return Explanation("other_id")
-                return Explanation("not_in_database" if kind == "miss" and is_searched_collection() else "unexplained")
+                return Explanation("not_in_database" if kind == "miss" and is_searched_collection else "unexplained")
             if topic.id not in explained:
                 return Explanation("unexplained")
-            below_cutoff = id in rank or (cutoff is not None and len(ranking) == run_depth)
+            below_cutoff = cutoff is not None and (id in rank or len(ranking) == results.depth)
             return explainer.miss(doc, below_cutoff) if kind == "miss" else explainer.noise(doc)
 
         def failure(id: str, kind: FailureKind) -> Failure:
             title = " ".join(collection.titles[position[id]].split()) if id in position else ""
-            return Failure(topic.id, id, kind, *explain(id, kind), rank.get(id), grades.get(id), title)
+            return Failure(
+                topic.id, id, kind, *explain(id, kind), rank.get(id) if cutoff else None, grades.get(id), title
+            )
 
-        missed = [id for id in relevant if id not in shown]
-        missed_docs = [position[id] for id in missed if id in position]
-        rest = {id: complete or grades.get(id, NOT_JUDGED) != NOT_JUDGED for id in shown if id not in relevant}
-        noise = [id for id, is_judged in rest.items() if is_judged]
         used = explainer.words.union(vocabulary.tokens.words_of(engine.text(topic)))
         return TopicDiagnosis(
             topic=topic.id,
@@ -138,7 +174,7 @@ def diagnose_topics(
             relevant=len(relevant),
             retrieved=len(shown),
             hits=len(relevant) - len(missed),
-            unjudged=[id for id, is_judged in rest.items() if not is_judged],
+            unjudged=results.ids[shown[~is_judged[:cutoff]]].tolist(),
             explained=topic.id in explained,
             failures=[*(failure(id, "miss") for id in missed), *(failure(id, "noise") for id in noise)],
             clauses=clauses,
@@ -150,7 +186,7 @@ def diagnose_topics(
 
 
 def fields_searched(
-    indexes: IndexCache, settings: SearchSettings, topics: Sequence[Topic], results: Mapping[str, Sequence[str]]
+    indexes: IndexCache, settings: SearchSettings, topics: Sequence[Topic], results: Results
 ) -> SearchSettings:
     """The settings, with the fields on which the built-in engine gives these results, if it finds any.
 
@@ -159,13 +195,12 @@ def fields_searched(
     names = indexes.collection.fields[:_MAX_FIELDS_TRIED]
     with_title = [("title", name) for name in names if name != "title" and "title" in names]
     firsts = [names[:size] for size in range(3, len(names))]
-    sample = [topic for topic in topics if results.get(topic.id)][:_TOPICS_TRIED]
-    depth = max(map(len, results.values()), default=0)
+    sample = [topic for topic in topics if len(results[topic.id])][:_TOPICS_TRIED]
 
     def reproduced(fields: tuple[str, ...]) -> int:
         engine = indexes.engine(replace(settings, fields=fields))
         cutoff = CUTOFF if engine.ranked else None
-        return sum(_is_reproduced(engine, topic, results[topic.id], cutoff, depth) for topic in sample)
+        return sum(_is_reproduced(engine, topic, results, cutoff) for topic in sample)
 
     if reproduced(settings.fields) == len(sample):
         return settings
@@ -173,26 +208,22 @@ def fields_searched(
     return replace(settings, fields=best) if 2 * reproduced(best) > len(sample) else settings
 
 
-def reproduced_topics(
-    engine: Engine, topics: Sequence[Topic], results: Mapping[str, Sequence[str]], cutoff: int | None
-) -> set[str]:
-    depth = max(map(len, results.values()), default=0)
+def reproduced_topics(engine: Engine, topics: Sequence[Topic], results: Results, cutoff: int | None) -> set[str]:
     checked = tracked(msg("Searching"), topics)
-    return {topic.id for topic in checked if _is_reproduced(engine, topic, results.get(topic.id, ()), cutoff, depth)}
+    return {topic.id for topic in checked if _is_reproduced(engine, topic, results, cutoff)}
 
 
-def _is_reproduced(engine: Engine, topic: Topic, ranking: Sequence[str], cutoff: int | None, run_depth: int) -> bool:
+def _is_reproduced(engine: Engine, topic: Topic, results: Results, cutoff: int | None) -> bool:
     """Whether the engine puts the same documents above the cutoff, apart from its choice among ties."""
-    position = engine.library.collection.position
-    shown = [position.get(id, -1) for id in ranking[:cutoff]]
+    shown = results[topic.id][:cutoff]
     scores = (
         engine.ranker.scores(engine.query(topic)[0]) if engine.ranked else engine.matcher.match(engine.strategy(topic))
     )
-    if -1 in shown or not (scores[shown] > 0).all():
+    if (shown >= len(scores)).any() or not (scores[shown] > 0).all():
         return False
     if len(shown) == np.count_nonzero(scores > 0):
         return True
-    was_cut = engine.ranked and shown and (cutoff is None or len(shown) in (cutoff, run_depth))
+    was_cut = engine.ranked and len(shown) and (cutoff is None or len(shown) in (cutoff, results.depth))
     return bool(was_cut and np.count_nonzero(scores > scores[shown].min()) < len(shown))
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, Literal, Unpack
 
 from cleverdon.core.arrange import in_order
-from cleverdon.core.documents import Topic, field_names, require_fields
+from cleverdon.core.documents import Collection, Topic, field_names, require_fields
 from cleverdon.core.errors import UsageError, quote, refuse_unused
 from cleverdon.core.locating import Locator
 from cleverdon.core.messages import msg, plural
@@ -17,7 +17,13 @@ from cleverdon.core.run import BaseRun
 from cleverdon.core.types import PathLike, QrelsLike, RunLike, RunsLike, TableLike
 from cleverdon.features.compare.inputs import opened
 from cleverdon.features.compare.placement import CUTOFF, query_text
-from cleverdon.features.diagnosis.analysis import TopicDiagnosis, diagnose_topics, fields_searched, reproduced_topics
+from cleverdon.features.diagnosis.analysis import (
+    Results,
+    TopicDiagnosis,
+    diagnose_topics,
+    fields_searched,
+    reproduced_topics,
+)
 from cleverdon.features.diagnosis.from_runs import RunExplainer, with_run_reasons
 from cleverdon.features.diagnosis.result import Diagnosis
 from cleverdon.features.diagnosis.sheets import sample_size, write_sample
@@ -172,7 +178,9 @@ def diagnose(
         indexes: IndexCache, run: RunLike | None, read: BaseRun | None, warnings: list[str]
     ) -> tuple[list[TopicDiagnosis], SearchSettings, int | None]:
         searched = dict(given)
-        results, ranked = (None, True) if read is None else _results(read, judgments, conventions, warnings)
+        results, ranked = (
+            (None, True) if read is None else _results(read, indexes.collection, judgments, conventions, warnings)
+        )
         if not ranked and all("boolean" in topic.fields for topic in queries):
             searched.setdefault("model", "boolean")
         settings, thesaurus = _settings(queries, searched, run)
@@ -187,10 +195,10 @@ def diagnose(
         warnings += [*engine.library.collection.warnings, *precedence_warnings(engine, queries)]
         if results is None:
             found = engine.search_all(queries, max(DEPTH, cutoff or 0))
-            Plan(judgments, parse_all(["SetR"]), conventions, {}).evaluate(found.run())  # for its errors
-            results = {
-                id: indexes.id_objects[one.docs].tolist() for id, one in zip(found.topics, found.found, strict=True)
-            }
+            as_found = replace(conventions, order="file")
+            Plan(judgments, parse_all(["SetR"]), as_found, {}).evaluate(found.run())  # for its errors
+            rankings = {id: one.docs for id, one in zip(found.topics, found.found, strict=True)}
+            results = Results(rankings, indexes.id_objects, indexes.collection.position)
             ranked = engine.ranked
         depth = _depth(cutoff, ranked, engine.ranked)
         reproduced = (
@@ -332,11 +340,9 @@ def _judged_topics(topics: list[Topic], qrels: BaseQrels, only: Sequence[str], w
 
 
 def _results(
-    run: BaseRun, qrels: BaseQrels, conventions: Conventions, warnings: list[str]
-) -> tuple[dict[str, Sequence[str]], bool]:
-    """Each topic's ids in order, and whether that order is a ranking."""
+    run: BaseRun, collection: Collection, qrels: BaseQrels, conventions: Conventions, warnings: list[str]
+) -> tuple[Results, bool]:
+    """The run's results, and whether their order is a ranking."""
     scores = Plan(qrels, parse_all(["SetR"]), conventions, {}).evaluate(run)
     warnings += scores.warnings
-    rows = in_order(run, conventions.order, conventions.duplicates)
-    ids = rows.docs.tolist()
-    return {topic: ids[span] for topic, span in rows.spans()}, not scores.unranked
+    return Results.of(in_order(run, conventions.order, conventions.duplicates), collection), not scores.unranked

@@ -5,17 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from cleverdon.core.documents import Topic
-from cleverdon.core.segments import Flags
+from cleverdon.core.segments import Ints
 from cleverdon.features.diagnosis.failures import DESCRIPTORS, Explanation, field_reason, word_list
 from cleverdon.features.search.builtin.clause import Clause, is_truncated
 from cleverdon.features.search.builtin.engine import Engine
 from cleverdon.features.search.builtin.thesaurus import Thesaurus
+from cleverdon.features.search.builtin.tokens import DocumentWords
 
 
 def wider_engines(engine: Engine, thesaurus: str) -> list[tuple[str, Engine]]:
@@ -42,41 +43,43 @@ def wider_engines(engine: Engine, thesaurus: str) -> list[tuple[str, Engine]]:
 class _TopicSearch:
     """One topic, searched with one engine."""
 
-    def __init__(self, engine: Engine, topic: Topic, cutoff: int) -> None:
+    def __init__(self, engine: Engine, topic: Topic, cutoff: int, texts: DocumentWords) -> None:
         self.engine = engine
         self.index = engine.index
         self._cutoff = cutoff
         self.query = engine.query(topic)[0]
-        self._is_asked = np.zeros(len(self.index.df) + 1, bool)  # the last is for stop words, whose term is -1
-        self._is_asked[self.query.terms] = True
+        self._texts = texts
 
     @cached_property
     def top(self) -> set[int]:
         return set(self.engine.ranker.rank(self.query, self._cutoff)[0].tolist())
 
-    def matches(self, doc: int) -> dict[int, str]:
-        """The document's words that match the query, with their fields."""
-        index = self.index
-        return index.tokens.words_in(doc, index.fields, lambda words: self._is_asked[index.term_of_word.take(words)])
+    @cached_property
+    def matches(self) -> dict[int, dict[int, str]]:
+        """Each document's words that match the query, with their fields."""
+        terms = self.index.term_of_word.take(self._texts.words)
+        return self._texts.matches(self.index.fields, self.index.flags(self.query.terms).take(terms))
 
 
 class RankedExplainer:
-    """Explains one topic's failures. `others` are the engines from `wider_engines`."""
+    """Explains one topic's failures, which are among `texts`. `others` are the engines from `wider_engines`."""
 
-    def __init__(self, engine: Engine, others: Sequence[tuple[str, Engine]], topic: Topic, cutoff: int) -> None:
-        self._search = _TopicSearch(engine, topic, cutoff)
+    def __init__(
+        self, engine: Engine, others: Sequence[tuple[str, Engine]], topic: Topic, cutoff: int, texts: DocumentWords
+    ) -> None:
+        self._search = _TopicSearch(engine, topic, cutoff, texts)
         self._tokens = engine.index.tokens
-        self._others = [(reason, _TopicSearch(other, topic, cutoff)) for reason, other in others]
+        self._others = [(reason, _TopicSearch(other, topic, cutoff, texts)) for reason, other in others]
         self._searched = engine.ranker.searched(self._search.query)
         self.words = set(self._tokens.words_of(engine.text(topic)))
 
     def miss(self, doc: int, below_cutoff: bool) -> Explanation:
         """`below_cutoff` says that the document is further down the ranking, or may be past its end."""
-        own = self._search.matches(doc)
+        own = self._search.matches[doc]
         for reason, other in self._others:
             if own and (doc not in other.top or doc in self._search.top):
                 continue
-            if gained := {word: field for word, field in other.matches(doc).items() if word not in own}:
+            if gained := {word: field for word, field in other.matches[doc].items() if word not in own}:
                 elsewhere = not set(gained.values()) <= set(self._search.index.fields)
                 rarest = sorted(gained.items(), key=lambda pair: other.index.df[other.index.term_of_word[pair[0]]])
                 return Explanation(reason, word_list(self._tokens, dict(rarest), elsewhere))
@@ -90,7 +93,7 @@ class RankedExplainer:
         """Explain a false result by the term that added most to its score."""
         index = self._search.index
         query = self._search.query
-        if not (matches := self._search.matches(doc)):
+        if not (matches := self._search.matches[doc]):
             return Explanation("unexplained")
         positions = [query.terms.tolist().index(index.term_of_word[word]) for word in matches]
         term_scores = {at: self._term_score(doc, at) for at in positions}
@@ -129,14 +132,20 @@ class ClauseEffect:
 
 
 class BooleanExplainer:
-    """Explains one topic's failures, by testing the document against changed forms of the query."""
+    """Explains one topic's failures, by testing the document against changed forms of the query.
 
-    def __init__(self, engine: Engine, thesaurus: Thesaurus | None, topic: Topic, relevant: Flags) -> None:
+    `texts` has the failures and the relevant documents. No cache refers back to the explainer, so that its arrays are
+    freed with it, and need not wait for the garbage collector.
+    """
+
+    def __init__(
+        self, engine: Engine, thesaurus: Thesaurus | None, topic: Topic, relevant: Ints, texts: DocumentWords
+    ) -> None:
         self._matcher = engine.matcher
         self._tokens = engine.index.tokens
         self._relevant = relevant
         self._match = cache(engine.matcher.match)
-        self._word_mask = cache(self._words_of)
+        self._matches = cache(partial(_term_matches, engine, texts))
         self.strategy = strategy = engine.strategy(topic)
         self._positive = _without_nots(strategy)
         everywhere = (*engine.index.fields, *self._tokens.resolve(()))
@@ -158,15 +167,17 @@ class BooleanExplainer:
         self._removed = [
             (clause, operator, self._matcher.match(rest)) for clause, operator, rest in _removals(strategy)
         ]
-        self.words = {self._tokens.words[w] for term in strategy.terms() for w in np.flatnonzero(self._word_mask(term))}
-        self._harmless = cache(self._harmless_stems)
+        self.words = {
+            self._tokens.words[word] for term in strategy.terms() for word in _words_of(engine, term).tolist()
+        }
+        self._harmless: dict[Clause, set[int]] = {}
 
     def clause_effects(self, relevant: int) -> list[ClauseEffect]:
         """The result of removing each clause in turn. `relevant` counts the topic's relevant documents."""
         found = []
         for clause, operator, mask in self._removed:
-            retrieved = int(mask.sum())
-            hits = int((mask & self._relevant).sum())
+            retrieved = int(np.count_nonzero(mask))
+            hits = int(mask[self._relevant].sum())
             recall = hits / relevant if relevant else None
             precision = hits / retrieved if retrieved else None
             shown = f"({clause})" if clause.kind in ("AND", "OR") else str(clause)
@@ -199,7 +210,7 @@ class BooleanExplainer:
         for term in terms:
             if any(map(is_truncated, self._matcher.patterns(term))) and term not in optional:
                 words = self._term_words(term, doc)
-                if self._harmless(term).isdisjoint(self._tokens.stems("snowball")[1][list(words)].tolist()):
+                if self._harmless_stems(term).isdisjoint(self._tokens.stems("snowball")[1][list(words)].tolist()):
                     return Explanation("truncation", f"{term}: {word_list(self._tokens, words)}")
         if needed:
             return Explanation("or_clause", str(min(needed, key=self._precision)))
@@ -210,23 +221,19 @@ class BooleanExplainer:
 
     def _precision(self, clause: Clause) -> float:
         found = self._match(clause) & self._match(self.strategy)
-        return float((found & self._relevant).sum() / max(1, found.sum()))
+        return float(found[self._relevant].sum() / max(1, np.count_nonzero(found)))
 
     def _harmless_stems(self, term: Clause) -> set[int]:
         """The stems that a truncated term should match: its own root, and its matches in relevant documents."""
-        words = [word for doc in np.flatnonzero(self._relevant).tolist() for word in self._term_words(term, doc)]
-        for pattern in filter(is_truncated, self._matcher.patterns(term)):
-            words += self._matcher.words(re.sub("[*?~]", "", pattern), True).tolist()
-        return set(self._tokens.stems("snowball")[1][words].tolist())
-
-    def _words_of(self, term: Clause) -> Flags:
-        wanted = np.zeros(len(self._tokens.words), bool)
-        for pattern in self._matcher.patterns(term):
-            wanted[self._matcher.words(pattern, term.loose)] = True
-        return wanted
+        if term not in self._harmless:
+            words = [word for doc in self._relevant.tolist() for word in self._term_words(term, doc)]
+            for pattern in filter(is_truncated, self._matcher.patterns(term)):
+                words += self._matcher.words(re.sub("[*?~]", "", pattern), True).tolist()
+            self._harmless[term] = set(self._tokens.stems("snowball")[1][words].tolist())
+        return self._harmless[term]
 
     def _term_words(self, term: Clause, doc: int) -> dict[int, str]:
-        return self._tokens.words_in(doc, self._matcher.fields_of(term), self._word_mask(term).take)
+        return self._matches(term)[doc]
 
     def _clause_words(self, clause: Clause, doc: int) -> dict[int, str]:
         """The document's words that match the clause's terms, with their fields."""
@@ -249,6 +256,18 @@ class BooleanExplainer:
         if clause.kind == "OR" and near:
             return min((self._failing(part, doc) for part in near), key=len)
         return [clause]
+
+
+def _words_of(engine: Engine, term: Clause) -> Ints:
+    """The words of the collection that match any word of the term."""
+    found = [engine.matcher.words(pattern, term.loose) for pattern in engine.matcher.patterns(term)]
+    return np.concatenate([np.zeros(0, np.int64), *found])
+
+
+def _term_matches(engine: Engine, texts: DocumentWords, term: Clause) -> dict[int, dict[int, str]]:
+    is_asked = np.zeros(len(engine.index.tokens.words), bool)
+    is_asked[_words_of(engine, term)] = True
+    return texts.matches(engine.matcher.fields_of(term), is_asked.take(texts.words))
 
 
 def _map_terms(clause: Clause, change: Callable[[Clause], Clause]) -> Clause:

@@ -20,7 +20,6 @@ from cleverdon.features.evaluate.data import Qrels
 from cleverdon.features.evaluate.inputs import QRELS_OPTIONS, split_options, whole_number, with_threshold
 from cleverdon.features.search.builtin.clause import Remark
 from cleverdon.features.search.builtin.engine import Engine, IndexCache
-from cleverdon.features.search.builtin.history import parse_query
 from cleverdon.features.search.builtin.known_files import open_documents
 from cleverdon.features.search.builtin.settings import SearchOptions, SearchSettings
 from cleverdon.features.search.capacity import LoadLimits
@@ -241,7 +240,7 @@ def precedence_warnings(engine: Engine, topics: Sequence[Topic]) -> list[str]:
     if not topics:
         return []
     warnings: list[str] = []
-    slips = [parse_query(engine.text(topic), engine.matcher.field_names, engine.trees)[1] for topic in topics]
+    slips = [engine.parsed(topic)[1] for topic in topics]
     if mixed := [topic for topic, found in zip(topics, slips, strict=True) if Remark("precedence") in found]:
         warnings.append(
             plural(

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,11 @@ import numpy as np
 from cleverdon.core.documents import Topic
 from cleverdon.core.errors import ServiceError, UsageError, quote
 from cleverdon.core.messages import Message, msg, plural, sentences, system_reason
+from cleverdon.core.origin import Origin
 from cleverdon.core.progress import tracked
 from cleverdon.core.rows import Rows
-from cleverdon.core.run import BaseRun
-from cleverdon.core.segments import bounds_of
+from cleverdon.core.run import BaseRun, Blocks
+from cleverdon.core.segments import blocks_of, bounds_of
 from cleverdon.core.strings import Strings
 from cleverdon.core.types import PathLike
 from cleverdon.features.search.capacity import Capacity, LoadLimits, measure_capacity
@@ -92,13 +94,19 @@ class SearchJob:
     def run(self, name: str, ranked: bool = True) -> BaseRun:
         found = self.results
         bounds = bounds_of(np.array([len(result.ids) for result in found]))
-        docs = Strings.of([id for result in found for id in result.ids])
+        topics = Strings.of([topic.id for topic in self.topics])
         scored = all(result.scores is not None or not len(result.ids) for result in found)
-        values = {}
-        if scored:
-            values["score"] = np.concatenate([np.array(result.scores or (), float) for result in found])
-        rows = Rows(Strings.of([topic.id for topic in self.topics]), bounds, docs, np.arange(bounds[-1]), values)
-        run = BaseRun.from_rows(name, rows, ("scores" if scored else "ranks") if ranked else "set")
+        blocks = []
+        for cut in blocks_of(bounds):
+            own = bounds[cut.start : cut.stop + 1]
+            docs = Strings.of(list(chain.from_iterable(result.ids for result in found[cut])))
+            values = {}
+            if scored:
+                values["score"] = np.concatenate([np.array(result.scores or (), float) for result in found[cut]])
+            blocks.append(Rows(topics[cut].compact(), own - own[0], docs, np.arange(own[0], own[-1]), values))
+        run = BaseRun(
+            name, Origin(name, unit=""), Blocks(blocks), ("scores" if scored else "ranks") if ranked else "set"
+        )
         for result in found:
             run.origin.passages.update(result.passages)
         return run

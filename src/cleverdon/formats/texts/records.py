@@ -153,7 +153,7 @@ def _objects(data: Any, origin: Origin, ids: Schema, text: str) -> Iterator[Text
         else:
             for number, (id, value) in enumerate(data.items(), 1):
                 pairs = value.items() if isinstance(value, Mapping) else [(text, value)]
-                yield TextEntry(number, cell_text(id), _flat(pair for pair in pairs if pair[0] not in ("id", "_id")))
+                yield TextEntry(number, cell_text(id), _flat(pairs, ("id", "_id")))
             return
     if not isinstance(data, Iterable):
         raise origin.error(msg("it must be a path, a data frame, a list of records or a dict by id."))
@@ -175,13 +175,13 @@ def _records(records: Iterable[tuple[int, Any]], origin: Origin, ids: Schema, te
     key = _id_key((as_record(*numbered) for numbered in top), origin, ids)
     if top and key is None:
         raise NoIds(list(map(str, as_record(*top[0]))))
+    # In BEIR's files the metadata holds addresses, and for some queries their answers.
+    skipped = (key, "metadata") if key == "_id" else (key,)
     for line, given in chain(top, rest):
-        record = as_record(line, given)
-        id = record.get(key)
-        # In BEIR's files the metadata holds addresses, and for some queries their answers.
-        skipped = (key, "metadata") if key == "_id" else (key,)
-        values = _flat([pair for pair in record.items() if pair[0] not in skipped])
-        yield TextEntry(line, "" if isinstance(id, list | dict) or id != id else cell_text(id).strip(), values)
+        record = given if type(given) is dict else as_record(line, given)
+        if type(id := record.get(key)) is not str:
+            id = "" if isinstance(id, list | dict) or id != id else cell_text(id)
+        yield TextEntry(line, id.strip(), _flat(record.items(), skipped))
 
 
 def _id_key(records: Iterable[Mapping[Any, Any]], origin: Origin, ids: Schema) -> Any:
@@ -191,14 +191,16 @@ def _id_key(records: Iterable[Mapping[Any, Any]], origin: Origin, ids: Schema) -
     return None if at is None else list(dict.fromkeys(key for record in top for key in record))[at]
 
 
-def _flat(pairs: Iterable[tuple[Any, Any]], prefix: str = "") -> dict[str, Any]:
+def _flat(pairs: Iterable[tuple[Any, Any]], skipped: tuple[Any, ...] = (), prefix: str = "") -> dict[str, Any]:
     """Return the values as text or lists of text. Nested keys are joined by a dot, and vectors are left out."""
     flat: dict[str, Any] = {}
     for key, value in pairs:
+        if key in skipped:
+            continue
         name = prefix + field_name(key)
         if type(value) is not str:
             if isinstance(value, Mapping):
-                flat.update(_flat(value.items(), f"{name}."))
+                flat.update(_flat(value.items(), (), f"{name}."))
                 continue
             value = _texts(value)
         flat[name] = _texts([flat[name], value]) if name in flat else value

@@ -252,7 +252,7 @@ class RecordCatalogue:
         values = self.column(content).values
         passages = ((at, 0, text) for at, value in enumerate(values) for text in (forms(value) if forms else (value,)))
         is_cached = self._on_disk and is_large(sum(map(len, values)))
-        return Tokens((name,), len(values), passages, True, hash_of_texts(zip(values)) if is_cached else None)
+        return Tokens((name,), len(values), passages, True, hash_of_texts(values) if is_cached else None)
 
     def find(self, term: Clause, name: str) -> Verdict:
         """Search a field that is not matched word by word."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -13,15 +13,15 @@ import numpy as np
 from cleverdon.core.documents import Collection, Topic, field_names, require_fields
 from cleverdon.core.errors import InputError, UsageError, quote
 from cleverdon.core.messages import commas, msg, with_or
+from cleverdon.core.origin import Origin
 from cleverdon.core.progress import tracked
 from cleverdon.core.qrels import BaseQrels
 from cleverdon.core.rows import Rows
 from cleverdon.core.run import BaseRun
-from cleverdon.core.segments import Floats, Ints, bounds_of
+from cleverdon.core.segments import Floats, Ints, blocks_of, bounds_of
 from cleverdon.core.strings import Strings
 from cleverdon.features.search.builtin.boolean import Matcher
-from cleverdon.features.search.builtin.clause import Clause
-from cleverdon.features.search.builtin.history import parse_query
+from cleverdon.features.search.builtin.clause import Clause, Remark
 from cleverdon.features.search.builtin.inverted import InvertedIndex
 from cleverdon.features.search.builtin.mesh import Trees, read_trees
 from cleverdon.features.search.builtin.ranked import Query, Ranker
@@ -98,7 +98,11 @@ class IndexCache:
         return np.argsort(self.ids.argsort())
 
     def tokens(self, characters: bool) -> Tokens:
-        return self._cached(("tokens", characters), lambda: Tokens.of(self.collection, characters, self.on_disk))
+        other = self._cache.get(("tokens", not characters))
+        return self._cached(
+            ("tokens", characters),
+            lambda: (other and other.with_other_split()) or Tokens.of(self.collection, characters, self.on_disk),
+        )
 
     def keep_only(self, settings: SearchSettings) -> None:
         """Build the index for these settings, and free what searching it does not need. No other search can follow."""
@@ -186,7 +190,8 @@ class Engine:
     def search(self, topic: Topic, depth: int = DEPTH) -> SearchResponse:
         found = self.find(topic, depth)
         ids = self.library.id_objects
-        return SearchResponse(ids[found.docs].tolist(), found.scores.tolist(), found.seconds)
+        scores = found.scores.tolist() if self.ranked else [1.0] * len(found.docs)  # one object for a whole set
+        return SearchResponse(ids[found.docs].tolist(), scores, found.seconds)
 
     def search_all(self, topics: Sequence[Topic], depth: int = DEPTH) -> Retrieved:
         require_fields(self.settings.topic_fields, field_names(topics), "topic")
@@ -201,7 +206,7 @@ class Engine:
             docs, scores = self.ranker.rank(query, depth, seen)
         else:
             docs = np.flatnonzero(self.matcher.match(self.strategy(topic)))
-            scores = np.ones(len(docs))
+            scores = np.broadcast_to(1.0, len(docs))
             seen = _NONE
         return TopicResult(docs, scores, seen, perf_counter() - start)
 
@@ -239,10 +244,16 @@ class Engine:
             query = self.ranker.rocchio(query, top[good], top[~good])
         return query, top if settings.is_residual else _NONE
 
+    def parsed(self, topic: Topic) -> tuple[Clause, list[Remark]]:
+        """A Boolean query as it was typed, with remarks on it."""
+        from cleverdon.features.search.builtin.history import parse_query
+
+        return parse_query(self.text(topic), self.matcher.field_names, self.trees)
+
     def strategy(self, topic: Topic) -> Clause:
         """A Boolean search's clauses, with whatever the thesaurus adds."""
         try:
-            clause = parse_query(self.text(topic), self.matcher.field_names, self.trees)[0]
+            clause = self.parsed(topic)[0]
             self.matcher.require_decided(clause)
         except UsageError as error:
             cause = msg("the Boolean query of topic {id} cannot be searched: {cause}", id=quote(topic.id), cause=error)
@@ -353,10 +364,16 @@ class Retrieved:
         return SearchResponse(self.ids[found.docs].tolist(), found.scores.tolist(), found.seconds)
 
     def run(self, name: str = "run") -> BaseRun:
-        """A Boolean search gives an unranked set."""
-        scores = np.concatenate([found.scores for found in self.found])
-        rows = self._rows([found.docs for found in self.found], {"score": scores})
-        return BaseRun.from_rows(name, rows, "scores" if self.ranked else "set")
+        """A Boolean search gives an unranked set. Its rows are made a block at a time, since it may be very large."""
+
+        def block(topics: slice) -> Rows:
+            found = self.found[topics]
+            scores = np.concatenate([one.scores for one in found])
+            return self._rows(topics, [one.docs for one in found], {"score": scores})
+
+        cuts = blocks_of(bounds_of(np.array([len(found.docs) for found in self.found])))
+        pieces = [partial(block, topics) for topics in cuts]
+        return BaseRun(name, Origin(name, unit=""), lambda: pieces, "scores" if self.ranked else "set")
 
     def qrels(self, qrels: BaseQrels, rel: float = 1, none_left: str = _ALL_SHOWN) -> BaseQrels:
         """The judgments to score these results with.
@@ -364,7 +381,7 @@ class Retrieved:
         After feedback that is the residual collection: without the documents that the user has seen, which
         any system could put first, and without the topics that then have nothing relevant left to find.
         """
-        seen = self._rows([found.seen for found in self.found], {})
+        seen = self._rows(slice(None), [found.seen for found in self.found], {})
         if not len(seen):
             return qrels
         rows = qrels.rows.without(qrels.find(seen, seen.keys(), qrels.topic_index.positions(seen.topics))[1])
@@ -373,6 +390,8 @@ class Retrieved:
             raise qrels.origin.error(none_left)
         return BaseQrels.from_rows(rows.reordered(left), qrels.origin)
 
-    def _rows(self, docs: list[Ints], values: dict[str, Floats]) -> Rows:
+    def _rows(self, topics: slice, docs: list[Ints], values: dict[str, Floats]) -> Rows:
         bounds = bounds_of(np.array(list(map(len, docs))))
-        return Rows(Strings.of(self.topics), bounds, self.ids[np.concatenate(docs)], np.arange(bounds[-1]), values)
+        return Rows(
+            Strings.of(self.topics[topics]), bounds, self.ids[np.concatenate(docs)], np.arange(bounds[-1]), values
+        )

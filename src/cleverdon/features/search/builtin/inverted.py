@@ -13,7 +13,7 @@ from cleverdon.core.messages import msg
 from cleverdon.core.parallel import ordered_map
 from cleverdon.core.progress import tracked
 from cleverdon.core.segments import Flags, Floats, Ints, blocks_of, bounds_of, ranges, runs_of
-from cleverdon.features.search.builtin.tokens import Tokens, packed, stems_of, unpacked
+from cleverdon.features.search.builtin.tokens import DocumentWords, Tokens, packed, stems_of, unpacked
 from cleverdon.features.search.builtin.weights import Smart, TermCounts, Weights
 from cleverdon.features.search.cache import Arrays, built, digest
 
@@ -42,7 +42,9 @@ class InvertedIndex:
         number, stem = tokens.stems(self.stemmer)
         term_of_word = np.where(np.array([word in self.stop_words for word in tokens.words], bool), -1, stem)
         cuts = blocks_of(tokens.bounds[tokens.doc_bounds])
-        invert = partial(_inverted_block, tokens, term_of_word.astype(np.int32), tokens.passages_in(self.fields))
+        invert = partial(
+            _inverted_block, tokens, term_of_word.astype(np.int32), tokens.passages_in(self.fields, slice(None))
+        )
         blocks = []
         df = np.zeros(len(number), np.int64)
         for block in tracked(msg("Building the index"), ordered_map(invert, cuts), len(cuts)):
@@ -73,6 +75,12 @@ class InvertedIndex:
     def terms(self, stems: Sequence[str]) -> list[int]:
         """The term numbers of the stems that occur in at least one document."""
         return [term for term in map(self.number.get, stems) if term is not None and self.df[term]]
+
+    def flags(self, terms: Sequence[int] | Ints) -> Flags:
+        """Whether each term is among these. The last flag is for stop words, whose term is -1."""
+        flags = np.zeros(len(self.df) + 1, bool)
+        flags[terms] = True
+        return flags
 
     def docs_of(self, term: int) -> Ints:
         return self.docs[self.bounds[term] : self.bounds[term + 1]]
@@ -108,7 +116,7 @@ class InvertedIndex:
 
     def mean_vector(self, docs: Ints) -> tuple[Ints, Floats]:
         """The terms and weights of the mean of these documents' vectors."""
-        words, places = self.tokens.words_of_docs(docs, self.fields)
+        words, places = DocumentWords(self.tokens, docs).within(self.fields)
         pairs = np.sort(self.term_of_word[words] << 32 | places)
         pairs, tf = runs_of(pairs[pairs >= 0])
         terms, sizes = runs_of(pairs >> 32)

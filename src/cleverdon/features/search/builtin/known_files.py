@@ -44,7 +44,7 @@ def open_documents(
     if not is_large or not all(path.is_dir() or (path.is_file() and not is_database(path)) for path in paths):
         return parse()
     key = None
-    with suppress(OSError):  # the reader says which file cannot be read
+    with suppress(OSError, InputError):  # the reader says which file cannot be read
         before = _stamps(paths)
         names = [(str(given), path.absolute()) for given, path in zip(as_paths(data), paths, strict=True)]
         key = cache.digest(names, list(before), list(map(_hash, tracked(msg("Checking"), before))), encoding, id_field)

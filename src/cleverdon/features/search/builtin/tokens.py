@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from functools import cache, cached_property
 from typing import Any
 
@@ -72,7 +74,9 @@ def stems_of(words: Sequence[str], stemmer: str) -> Sequence[str]:
         return words
     if stemmer == "plural":
         return list(map(_singular, words))
-    stems = _stemmer("english" if stemmer == "snowball" else "porter").stemWords(words)
+    stems: list[str] = _stemmer("english" if stemmer == "snowball" else "porter").stemWords(words)
+    if all(map(str.isascii, stems)):
+        return stems
     russian = _stemmer("russian").stemWord
     return [stem if stem.isascii() or not _CYRILLIC.search(stem) else russian(stem) for stem in stems]
 
@@ -162,6 +166,14 @@ class Tokens:
         is_cached = on_disk and is_large(collection.characters)
         return cls(fields, len(collection), passages(), characters, collection.fingerprint if is_cached else None)
 
+    def with_other_split(self) -> Tokens | None:
+        """The tokens for the other value of `characters`, if they are the same because there is no Chinese."""
+        if _HAN.search(self._words.tobytes().decode()):
+            return None
+        other = copy(self)
+        other.characters = not self.characters
+        return other
+
     @cached_property
     def words(self) -> list[str]:
         return unpacked(self._words)
@@ -190,8 +202,9 @@ class Tokens:
         require_fields(named, self.fields, "document")
         return tuple(name for name in self.fields if (name in named if fields else name not in (CITES, HEADINGS)))
 
-    def passages_in(self, fields: Sequence[str]) -> Flags:
-        return np.array([name in fields for name in self.fields])[self.field]
+    def passages_in(self, fields: Sequence[str], passages: Ints | slice) -> Flags:
+        """Whether each of these passages is in one of the fields."""
+        return np.array([name in fields for name in self.fields]).take(self.field[passages])
 
     def stems(self, stemmer: str) -> tuple[dict[str, int], Ints]:
         """Each stem's number, and the number of each word's stem."""
@@ -201,40 +214,32 @@ class Tokens:
             self._stems[stemmer] = number, np.array(of_word, np.int64)
         return self._stems[stemmer]
 
-    def words_in(self, doc: int, fields: Sequence[str], wanted: Callable[[Ints], Flags]) -> dict[int, str]:
-        """The wanted words in these fields of one document, each with its first field."""
-        found: dict[int, str] = {}
-        for passage in reversed(range(self.doc_bounds[doc], self.doc_bounds[doc + 1])):
-            if (name := self.fields[self.field[passage]]) in fields:
-                words = self.stream[self.bounds[passage] : self.bounds[passage + 1]]
-                found.update(dict.fromkeys(words[wanted(words)].tolist(), name))
-        return found
-
-    def words_of_docs(self, docs: Ints, fields: Sequence[str]) -> tuple[Ints, Ints]:
-        """Each word in these fields of these documents, with its document's place among them.
-
-        As in `words_in`, a document's last passage comes first.
-        """
-        counts = self.doc_bounds[docs + 1] - self.doc_bounds[docs]
-        passages = -ranges(1 - self.doc_bounds[docs + 1], counts)
-        wanted = np.array([name in fields for name in self.fields])[self.field[passages]]
-        sizes = (self.bounds[passages + 1] - self.bounds[passages]) * wanted
-        words = self.stream[ranges(self.bounds[passages], sizes)].astype(np.int64)
-        return words, np.arange(len(docs)).repeat(counts).repeat(sizes)
-
     def shown(self, word: int) -> str:
         text = self.words[word]
         cited = _CITED.fullmatch(text)
         return f"{CITES}:{bytes.fromhex(cited[1]).decode(errors='replace')}" if cited else text
 
     def places(self, words: Ints) -> Ints:
-        """The positions of these words in the stream, in order."""
+        """The positions of these words in the stream: those of each word in order, one word after another."""
         order, bounds = self.by_word.arrays
-        places = order[ranges(bounds[words], bounds[words + 1] - bounds[words])].astype(np.int64)
-        return places if len(words) == 1 else np.sort(places)
+        return order.take(ranges(bounds[words], bounds[words + 1] - bounds[words])).astype(np.int64)
 
     def passage_at(self, places: Ints) -> Ints:
-        return segment_of(self.bounds, places)
+        """It counts the passages that start up to each place, which is several times faster than a binary search."""
+        starts, before, passages = self._passage_starts
+        cells = places >> 6
+        return passages.take(
+            before.take(cells) + np.bitwise_count(starts.take(cells) << (~places & 63).view(np.uint64))
+        )
+
+    @cached_property
+    def _passage_starts(self) -> Arrays:
+        """A bit for each place where a passage starts, the bits set before each cell of 64, and those passages."""
+        passages = np.flatnonzero(np.diff(self.bounds))
+        places = self.bounds[passages]
+        starts = np.zeros(len(self.stream) // 64 + 1, np.uint64)
+        np.bitwise_or.at(starts, places >> 6, (1 << (places & 63)).view(np.uint64))
+        return [starts, bounds_of(np.bitwise_count(starts).astype(np.int64)) - 1, passages]
 
     @cached_property
     def by_word(self) -> Built:
@@ -256,6 +261,38 @@ class Tokens:
         return [order, bounds]
 
 
+class DocumentWords:
+    """The words of some documents. Each has an owner, its document's place among them. Last passages come first."""
+
+    def __init__(self, tokens: Tokens, docs: Sequence[int] | Ints) -> None:
+        self._tokens = tokens
+        stops = tokens.doc_bounds[1:].take(docs)
+        counts = stops - tokens.doc_bounds.take(docs)
+        passages = -ranges(1 - stops, counts)
+        starts, ends = tokens.bounds[passages], tokens.bounds[passages + 1]
+        parts = [tokens.stream[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+        self.words = np.concatenate([tokens.stream[:0], *parts])
+        self._sizes = ends - starts
+        self._passages = passages
+        self._owners = np.arange(len(docs)).repeat(counts)
+
+    def within(self, fields: Sequence[str]) -> tuple[Ints, Ints]:
+        """The words in these fields, and their owners."""
+        kept = self._tokens.passages_in(fields, self._passages)
+        return self.words[kept.repeat(self._sizes)].astype(np.int64), self._owners.repeat(self._sizes * kept)
+
+    def matches(self, fields: Sequence[str], wanted: Flags) -> dict[int, dict[int, str]]:
+        """For each document, those of `words` that are wanted and in these fields, each with its first field."""
+        tokens = self._tokens
+        places = np.flatnonzero(wanted & tokens.passages_in(fields, self._passages).repeat(self._sizes))
+        passages = self._passages[segment_of(bounds_of(self._sizes), places)]
+        columns = (tokens.doc[passages].tolist(), self.words[places].tolist(), tokens.field[passages].tolist())
+        found: dict[int, dict[int, str]] = defaultdict(dict)
+        for doc, word, field in zip(*columns, strict=True):
+            found[doc][word] = tokens.fields[field]
+        return found
+
+
 def packed(words: Iterable[str]) -> NDArray[np.uint8]:
     return np.frombuffer(" ".join([*words, ""]).encode(), np.uint8)
 
@@ -274,7 +311,7 @@ def _tokenised(passages: Iterable[tuple[int, int, str]], characters: bool) -> Ar
         fields.append(field)
     ends = bounds_of(np.fromiter(map(len, texts), np.int64, len(texts)))
     blocks = [texts[block] for block in blocks_of(ends, _BLOCK_CHARACTERS)]
-    return [np.array(docs, np.int64), np.array(fields, np.int64), *_numbered(blocks, characters)]
+    return [np.array(docs, np.int32), np.array(fields, np.int32), *_numbered(blocks, characters)]
 
 
 def _numbered(blocks: list[list[str]], characters: bool) -> Arrays:
@@ -317,7 +354,8 @@ def _split(texts: list[bytes]) -> tuple[Any, Ints]:
     """
     import pyarrow as pa
 
-    data = np.frombuffer(b" ".join([b"", *texts, b"end"]).translate(ASCII_FOLDING), np.uint8)
+    # A bytearray is translated twice as fast as bytes are.
+    data = np.frombuffer(bytearray(b" ").join([b"", *texts, b"end"]).translate(ASCII_FOLDING), np.uint8)
     letter = data != 32
     starts = np.flatnonzero(letter[1:] > letter[:-1])
     buffers = [None, *map(pa.py_buffer, (starts.astype(np.int32), data[1:]))]

@@ -37,22 +37,24 @@ class WordSearch:
         self._fields_of = fields_of
         self._stemmer = stemmer
         self.words = lru_cache(4096)(self._words)
-        self._passages = lru_cache(64)(self._find_passages)
-        self._spans = lru_cache(64)(self._find_spans)
+        # Few are kept, since a short truncation may match a tenth of all the text.
+        self._occurrences = lru_cache(16)(self._find_occurrences)
+        self._spans = lru_cache(16)(self._find_spans)
 
     def find(self, clause: Clause) -> Flags:
         """The documents that have a term, or two clauses near each other."""
-        tokens = self.tokens
         if clause.kind == "term" and len(patterns := self.patterns(clause)) == 1:
-            passages = self._passages(patterns[0], clause.loose)
-            passages = passages[self._searched(clause).take(tokens.field.take(passages))]
+            is_loose = clause.loose and not is_truncated(patterns[0])
+            docs, fields = self._occurrences(patterns[0], is_loose)
+            docs = docs if (searched := self._searched(clause)).all() else docs[searched.take(fields)]
         else:
-            passages = tokens.passage_at(self._spans(clause)[0])
-        return np.bincount(tokens.doc.take(passages), minlength=tokens.count) >= clause.frequency
+            docs = self.tokens.doc.take(self.tokens.passage_at(self._spans(clause)[0]))
+        return np.bincount(docs, minlength=self.tokens.count) >= clause.frequency
 
-    def _find_passages(self, pattern: str, loose: bool) -> Ints:
-        """The passage of each occurrence of one word. It is the same whichever fields are searched."""
-        return self.tokens.passage_at(self.tokens.places(self.words(pattern, loose)))
+    def _find_occurrences(self, pattern: str, loose: bool) -> tuple[Ints, Ints]:
+        """The document and the field of each occurrence of one word, whichever fields are searched."""
+        passages = self.tokens.passage_at(self.tokens.places(self.words(pattern, loose)))
+        return self.tokens.doc.take(passages), self.tokens.field.take(passages)
 
     def _searched(self, term: Clause) -> Flags:
         return np.array([name in self._fields_of(term) for name in self.tokens.fields])
@@ -72,6 +74,8 @@ class WordSearch:
         words, numbers = self._sorted_words
         first = bisect_left(words, stem)
         stop = bisect_left(words, stem + ("\0" if stem == pattern else "\U0010ffff"))
+        if pattern == f"{stem}*":
+            return numbers[first:stop]
         fits = re.compile(as_regex(pattern)).fullmatch
         return numbers[first:stop][np.array([bool(fits(word)) for word in words[first:stop]], bool)]
 
@@ -125,12 +129,12 @@ class WordSearch:
                 if offset != rarest:
                     starts = starts[np.isin(tokens.stream[starts + offset], words[offset])]
         passage = tokens.passage_at(starts)
-        starts = starts[searched[tokens.field[passage]] & (starts + len(words) <= tokens.bounds[passage + 1])]
+        starts = np.sort(starts[searched[tokens.field[passage]] & (starts + len(words) <= tokens.bounds[passage + 1])])
         return starts, starts + len(words)
 
     def _scattered(self, words: list[Ints], gap: int) -> Ints:
         """Where a stretch starts that has all the words, in any order, and at most `gap` others."""
-        places = [self.tokens.places(each) for each in words]
+        places = [np.sort(self.tokens.places(each)) for each in words]
         starts = np.unique(np.concatenate(places))
         limit = np.minimum(starts + len(words) + gap, self.tokens.bounds[self.tokens.passage_at(starts) + 1])
         fits = np.ones(len(starts), bool)
