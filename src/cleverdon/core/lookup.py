@@ -124,7 +124,7 @@ def _keys(scores: Floats, sizes: Ints) -> Floats | None:
     largest = max(highest, -scores.item(scores.argmin()))
     if not largest < _LARGEST_SCORE:
         return None
-    keys = (np.arange(len(sizes)) % (len(sizes) // 2) * (4 * largest or 1.0)).repeat(sizes)
+    keys = (np.arange(len(sizes)) % (len(sizes) // 2) * np.float64(4 * largest or 1)).repeat(sizes)
     keys -= scores
     return keys
 

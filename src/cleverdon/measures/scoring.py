@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from cleverdon.core.caching import cached_property
+from cleverdon.core.classes import light_dataclass
 from cleverdon.core.errors import Error, UsageError
 from cleverdon.core.messages import msg
 from cleverdon.core.ranking import ALL, Ranking, is_judged
@@ -68,7 +69,7 @@ class Total:
         return float(np.exp(self.sum / defined)) if kind == "geometric" else self.sum / defined
 
 
-@dataclass
+@light_dataclass
 class Values:
     """A measure on every judged topic."""
 
@@ -132,7 +133,7 @@ class Values:
         return self.total(topics, micro, weights).summary(self.measure)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Scorer:
     """One ranking under the conventions in force. Measures with the same settings share their `Hits`."""
 

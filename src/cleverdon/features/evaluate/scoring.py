@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cleverdon.core.caching import cached_property
+from cleverdon.core.classes import light_dataclass
 from cleverdon.core.errors import UsageError, quote
 from cleverdon.core.join import Joined, join
 from cleverdon.core.messages import msg, plural, sentences
@@ -42,7 +43,7 @@ DEFAULT_SUBTOPIC_MEASURES = ("alpha_nDCG@20", "ERR_IA@20", "NRBP", "StRecall@20"
 _MANY_TOPICS = 100
 
 
-@dataclass(frozen=True)
+@light_dataclass
 class Plan:
     """Judgments, measures and conventions, checked once and applied to any number of runs."""
 
@@ -51,7 +52,7 @@ class Plan:
     conventions: Conventions
     # By name. One that differs from run to run is a function of the run, the topics scored and a list of warnings.
     inputs: Mapping[str, Any]
-    spans: SpanRules = SpanRules()  # noqa: RUF009
+    spans: SpanRules = SpanRules()
     traffic: Traffic | None = None
 
     def __post_init__(self) -> None:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from cleverdon.core.caching import cached_property
+from cleverdon.core.classes import light_dataclass
 from cleverdon.core.join import Joined
 from cleverdon.core.messages import msg, plural
 from cleverdon.core.ranking import ALL, Ranking
@@ -20,7 +20,7 @@ from cleverdon.measures.notation import Request
 from cleverdon.measures.scoring import Scorer, Total, Values
 
 
-@dataclass(frozen=True)
+@light_dataclass
 class Tally:
     """What a run's summaries need to know of some topics. The tallies of different topics add up."""
 
