@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -87,8 +88,7 @@ class StringIndex:
         """As `positions`, for Python strings."""
         if len(texts) > _FEW:
             return self.positions(Strings.of(texts)).tolist()
-        by_text = self._by_text
-        return [by_text.get(text, -1) for text in texts]
+        return list(map(self._by_text.get, texts, repeat(-1)))
 
     def positions(self, queries: Strings) -> Ints:
         """-1 where a query is absent."""

@@ -31,7 +31,7 @@ _JUDGMENT_COST = 2
 _READING_COST = 8000
 _NUMBER_COST = 2
 # Past this many results, the ids of a dict that holds only text are not read, not even for their length.
-_READ_IDS = 1000
+_READ_IDS = 50
 # The ids of this many judgments are kept as Python objects.
 _KEPT_IDS = 1_000_000
 _LARGEST_SCORE = 1e30  # one that is larger marks a masked result, and would leave the keys of the others no digits

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import wraps
+from operator import attrgetter
 from typing import ParamSpec, TypeVar
 
 from cleverdon.core.messages import about, commas, joined, msg
@@ -70,4 +71,4 @@ def with_readings(function: Callable[P, T]) -> Callable[P, T]:
 
 def in_order(readings: Iterable[Reading]) -> list[Reading]:
     """Runs are read on several threads, so the order in which they were recorded may vary."""
-    return sorted(readings, key=lambda reading: reading.source)
+    return sorted(readings, key=attrgetter("source"))

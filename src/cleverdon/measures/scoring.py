@@ -60,6 +60,8 @@ class Total:
         if self.denominator is not None:
             with np.errstate(all="ignore"):
                 return float(finite(np.array([self.sum]) / self.denominator, measure.undefined)[0])
+        if kind == "mean" and defined:
+            return self.sum / defined
         if kind in ("sum", "whole"):
             return self.sum
         if not defined or (kind == "strict" and self.left_out):
@@ -150,10 +152,10 @@ class Scorer:
         if judged_only is None:
             judged_only = self.judged_only
         key = (rel, judged_only, cutoff)
-        if key not in self._hits:
+        if (hits := self._hits.get(key)) is None:
             ranking = self._condensed if judged_only else self.ranking
-            self._hits[key] = Hits.of(ranking, rel, cutoff, self.inputs, judged_only)
-        return self._hits[key]
+            hits = self._hits[key] = Hits.of(ranking, rel, cutoff, self.inputs, judged_only)
+        return hits
 
     def values(self, request: Request) -> Values:
         return self.all_values([request])[request.label]
@@ -163,7 +165,8 @@ class Scorer:
             return {request.label: self._values(request) for request in requests}
 
     def _values(self, request: Request) -> Values:
-        if request.measure.reads == "spans":
+        reads = request.measure.reads
+        if reads == "spans":
             return self._span_values(request)
         if (chunks := self.ranking.chunks) and (counts := request.measure.on_spans) != "chunks":
             if counts not in self._on_spans:
@@ -171,7 +174,7 @@ class Scorer:
                 self._on_spans[counts] = Scorer(ranking, self.rel, self.judged_only, self.inputs)
             return self._on_spans[counts]._values(request)
         hits = self.hits(request.cutoff, request.rel, request.judged_only)
-        return _apply(request, hits.table if request.measure.reads == "table" else hits, hits.uncut.empty)
+        return _apply(request, hits.table if reads == "table" else hits, hits.uncut.empty)
 
     def _span_values(self, request: Request) -> Values:
         from cleverdon.measures.spans import RetrievedText

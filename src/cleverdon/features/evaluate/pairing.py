@@ -312,18 +312,18 @@ def refuse_swapped(qrels: BaseQrels, run: BaseRun) -> None:
 
 def _require_one_encoding(qrels: BaseQrels, run: BaseRun, joined: Joined) -> None:
     """A wrong guess at an encoding would silently turn matching ids into different ones."""
-    guesses = [origin for origin in (run.origin, qrels.origin) if origin.guessed_encoding]
-    if not guesses or run.origin.guessed_encoding == qrels.origin.guessed_encoding:
+    if run.origin.guessed_encoding == qrels.origin.guessed_encoding:
         return
+    guessed = run.origin if run.origin.guessed_encoding else qrels.origin
     matched = [*qrels.topics[joined.present].tolist(), *qrels.rows.docs[joined.ranking.row].tolist()]
     in_run = [text for text in (*joined.unjudged_topics.tolist(), *_some_documents(run)) if not text.isascii()]
     in_qrels = [text for text in (*qrels.topics.tolist(), *qrels.rows.docs.tolist()) if not text.isascii()]
     if in_run and in_qrels and all(map(str.isascii, matched)):
-        raise guesses[0].error(
+        raise guessed.error(
             msg(
                 "its encoding was taken to be {encoding}, but then no id with such characters matches: {in_run} in "
                 "the run, {in_qrels} in the qrels. Name the encoding with --encoding, or save the file as UTF-8.",
-                encoding=guesses[0].guessed_encoding,
+                encoding=guessed.guessed_encoding,
                 in_run=quote(in_run[0]),
                 in_qrels=quote(in_qrels[0]),
             )

@@ -59,8 +59,8 @@ class Summaries:
     def undefined_warnings(self, name: str) -> Iterator[str]:
         for request in self.requests:
             total = self.totals[request.label]
-            measure = request.measure
             if count := total.undefined:
+                measure = request.measure
                 effect = {"totals": msg("the summary is a ratio of totals"), "strict": msg("so is the summary")}.get(
                     measure.summary, msg("left out of the summary")
                 )
