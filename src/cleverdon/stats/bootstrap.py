@@ -7,7 +7,7 @@ are centred, that is the square of the resample's mean over its mean square.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from cleverdon.core.messages import msg
 from cleverdon.core.progress import tracked
 from cleverdon.core.segments import Flags, Floats, Ints
-from cleverdon.stats.paired import Paired, PairedResult, batches, t_test, without_variance
+from cleverdon.stats.paired import BLOCK_CELLS, Paired, PairedResult, batches, t_test, without_variance
 from cleverdon.stats.resampling import ENOUGH_EXTREME, INTERVAL_TRIALS, Trials, batch_sizes, below_resolution, p_values
 
 # The bootstrap-t tends to the t-test. When more topics than this differ, trials would add only their own noise.
@@ -48,10 +48,16 @@ def bootstrap_test(paired: Paired, alpha: float, trials: Trials) -> PairedResult
         kinds = (chosen[~are_alike[chosen]], np.float32), (chosen[are_alike[chosen]], np.float64)
         return [(pairs, precision) for some, precision in kinds for pairs in batches(some, width // _GROUP_BLOCKS)]
 
+    def resamples() -> Iterator[Singles]:
+        random = np.random.default_rng(trials.seed)
+        return (_counts(random, size, topics, kept.topics) for size in batch_sizes(trials.minimum, kept.topics))
+
+    # Every group gets the same resamples, so they are drawn only once if there is room for them.
+    held = list(resamples()) if len(varied) and trials.minimum * kept.topics <= _GROUP_BLOCKS * BLOCK_CELLS else []
     extreme = np.zeros(len(mean), np.int64)
     half = np.zeros(len(mean))
     for pairs, precision in tracked(msg("Random trials"), groups(varied, INTERVAL_TRIALS + kept.topics)):
-        extreme[pairs], share = _Group(paired, kept, pairs, precision).first_trials(trials, alpha)
+        extreme[pairs], share = _Group(paired, kept, pairs, precision).first_trials(held or resamples(), trials, alpha)
         half[pairs] = deviation[pairs] * np.sqrt(share / (1 - share) * (topics - 1) / topics)
     p = np.ones(len(mean))
     p[varied] = (extreme[varied] + 1) / (trials.minimum + 1)
@@ -87,15 +93,15 @@ class _Group:
             centred = (kept.differences(pairs[some]) - mean[some, None]) / unit
             self.squares[some] = centred**2 + 1e-12 * (deviation[some, None] / unit) ** 2
 
-    def first_trials(self, trials: Trials, alpha: float) -> tuple[Ints, Floats]:
+    def first_trials(self, resamples: Iterable[Singles], trials: Trials, alpha: float) -> tuple[Ints, Floats]:
         """The extreme resamples among the minimum, and the share at the end of the interval."""
-        random = np.random.default_rng(trials.seed)
         every = np.arange(len(self.squares))
         extreme = np.zeros(len(every), np.int64)
         kept = np.empty((len(every), min(trials.minimum, INTERVAL_TRIALS)), np.float32)
         done = 0
-        for size in batch_sizes(trials.minimum, self.width):
-            weights = self._weights(random, size)
+        for counts in resamples:
+            size = len(counts)
+            weights = np.divide(counts, self.topics, dtype=self.scores.dtype)
             singles = weights.astype(np.float32, copy=False)
             for some, shares in self._squared_means(every, self.scores, weights):
                 rows = slice(some[0], some[-1] + 1)  # indexing by `some` would copy
@@ -111,7 +117,8 @@ class _Group:
     def further_trials(self, extreme: Ints, trials: Trials) -> Floats:
         """The p-values. One batch is reused with the topics shuffled, which costs far less than drawing another."""
         random = np.random.default_rng([trials.seed, 1])
-        weights = self._weights(random, next(batch_sizes(trials.maximum, self.width)))
+        counts = _counts(random, next(batch_sizes(trials.maximum, self.width)), self.topics, self.width)
+        weights = np.divide(counts, self.topics, dtype=self.scores.dtype)
         singles = weights.astype(np.float32, copy=False)
         least = self.observed * self._least_mean_squares(chance=1e-3 / trials.maximum)
         limits = self.squares * self.observed[:, None]
@@ -149,14 +156,6 @@ class _Group:
             squared *= squared
             yield pairs[some], squared
 
-    def _weights(self, random: np.random.Generator, size: int) -> Floats:
-        width = self.width
-        untied = random.binomial(self.topics, (width - 1) / self.topics, size)
-        drawn = random.integers(width - 1, size=untied.sum()) + np.repeat(width * np.arange(size), untied)
-        counts = np.bincount(drawn, minlength=size * width).reshape(size, width)
-        counts[:, -1] = self.topics - untied
-        return np.divide(counts, self.topics, dtype=self.scores.dtype)
-
     def _least_mean_squares(self, chance: float) -> Singles:
         """For each pair, a value that a resample's mean square falls below with at most this chance (Chernoff)."""
         shares = np.append(np.ones(self.width - 1), self.topics - self.width + 1) / self.topics
@@ -167,6 +166,15 @@ class _Group:
             rate = np.sqrt(8 * exponent / (squares**2 @ shares))  # any rate gives a bound; this one is near the best
             found.append((-np.log(np.exp(-rate[:, None] * squares) @ shares) - exponent) / rate)
         return np.concatenate(found).astype(np.float32)
+
+
+def _counts(random: np.random.Generator, size: int, topics: int, width: int) -> Singles:
+    """How often each of `size` resamples draws each column. The last column stands for all the remaining topics."""
+    untied = random.binomial(topics, (width - 1) / topics, size)
+    drawn = random.integers(width - 1, size=untied.sum()) + np.repeat(width * np.arange(size), untied)
+    counts = np.bincount(drawn, minlength=size * width).reshape(size, width)
+    counts[:, -1] = topics - untied
+    return counts.astype(np.float32)
 
 
 def _row_counts(flags: Flags) -> Ints:
