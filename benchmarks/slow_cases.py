@@ -4,6 +4,7 @@ python benchmarks/slow_cases.py
 """
 
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -25,24 +26,37 @@ def compare_rows():
         yield [f"100 runs, {topics} topics", *cells, f"{bootstrap / randomisation:.2f}x"]
 
 
-def crowd_rows():
+def crowd(assessors):
+    """The assessor, document and grade of each label."""
     random = np.random.default_rng(0)
-    for assessors in (2000, 20_000):
-        documents = 8 * assessors
-        truth = random.integers(4, size=documents + 5)
-        lines = ["worker,topic,doc,grade\n"]
-        for worker in range(assessors):
-            docs = np.append(random.choice(documents, LABELS - 5, replace=False), documents + np.arange(5))
-            grades = np.where(random.random(LABELS) < 0.7, truth[docs], random.integers(4, size=LABELS))
-            lines += (f"w{worker},{doc % 500},d{doc},{grade}\n" for doc, grade in zip(docs, grades, strict=True))
+    documents = 8 * assessors
+    truth = random.integers(4, size=documents + 5)
+    for worker in range(assessors):
+        docs = np.append(random.choice(documents, LABELS - 5, replace=False), documents + np.arange(5))
+        grades = np.where(random.random(LABELS) < 0.7, truth[docs], random.integers(4, size=LABELS))
+        yield from ((worker, doc, grade) for doc, grade in zip(docs.tolist(), grades.tolist(), strict=True))
+
+
+def long_table(assessors):
+    yield "worker,topic,doc,grade\n"
+    yield from (f"w{worker},{doc % 500},d{doc},{grade}\n" for worker, doc, grade in crowd(assessors))
+
+
+def wide_table(assessors):
+    rows = defaultdict(lambda: [""] * assessors)
+    for worker, doc, grade in crowd(assessors):
+        rows[doc][worker] = str(grade)
+    yield "topic,doc," + ",".join(f"w{worker}" for worker in range(assessors)) + "\n"
+    yield from (f"{doc % 500},d{doc},{','.join(row)}\n" for doc, row in sorted(rows.items()))
+
+
+def crowd_rows():
+    for assessors, table in ((2000, long_table), (20_000, long_table), (2000, wide_table)):
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "crowd.csv").write_text("".join(lines))
+            Path(folder, "crowd.csv").write_text("".join(table(assessors)))
             timing = once([program("cleverdon"), "agreement", Path(folder, "crowd.csv")])
-        yield [
-            f"{assessors:,} assessors, {LABELS} labels each",
-            f"{timing.seconds:.1f} s",
-            f"{timing.megabytes:.0f} MB",
-        ]
+        name = f"{assessors:,} assessors, {LABELS} labels each, {table.__name__.replace('_', ' ')}"
+        yield [name, f"{timing.seconds:.1f} s", f"{timing.megabytes:.0f} MB"]
 
 
 if __name__ == "__main__":
