@@ -49,6 +49,16 @@ def further_inputs(docs, topics, count):
     return large, half, qrels
 
 
+def truncated_queries(topics):
+    """A broad Boolean query for each topic, from the first letters of its words."""
+    path = topics.with_suffix(".boolean.tsv")
+    with path.open("w") as file:
+        for topic, text in (line.split("\t") for line in topics.read_text().splitlines()):
+            words = [word for word in text.split() if len(word) > 4] + ["kibosa", "tapoba", "cegolo"]
+            print(topic, f"({words[0][:2]}* OR {words[1][:3]}*) AND {words[2][:3]}*", sep="\t", file=file)
+    return path
+
+
 def with_bm25s(docs, topics, output):
     import bm25s
     import Stemmer
@@ -89,11 +99,13 @@ def race(count, commit):
     ours = [sys.executable, "-m", "cleverdon"]
     earlier = commit and ["env", f"PYTHONPATH={source_at(commit, DATA)}", *ours]
     search = ["search", "-o", output, "--topics"]
+    diagnose = ["diagnose", qrels, "--docs", docs, "--topics"]
     work = {
         f"{count:,} documents, {TOPICS:,} topics": [*search, topics, "--docs", docs],
         f"{4 * count:,} documents, {TOPICS:,} topics": [*search, topics, "--docs", large],
         f"--clusters 300, {count:,} documents": [*search, half, "--docs", docs, "--clusters", 300],
-        f"diagnose, {TOPICS // 2} topics": ["diagnose", qrels, "--docs", docs, "--topics", half],
+        f"diagnose, {TOPICS // 2} topics": [*diagnose, half],
+        f"diagnose, {TOPICS // 2} broad Boolean queries": [*diagnose, truncated_queries(half), "--model", "boolean"],
     }
 
     def figures(timing):

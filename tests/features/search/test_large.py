@@ -1,13 +1,16 @@
 """What only large collections need: working in blocks, clustering in batches, and progress."""
 
+import gc
+
 import numpy as np
 import pytest
 
 import cleverdon
 from cleverdon.core.progress import Watcher, watching
+from cleverdon.features.diagnosis.explainers import BooleanExplainer
+from cleverdon.features.search.builtin import tokens
 from cleverdon.features.search.builtin.engine import IndexCache
 from cleverdon.features.search.builtin.settings import SearchSettings
-from cleverdon.features.search.builtin.tokens import Tokens
 from cleverdon.formats.documents import read_documents
 
 
@@ -25,16 +28,36 @@ def collection(count, topical=0.3):
 @pytest.mark.parametrize("options", [{}, {"weighting": "atc.ltc"}, {"weighting": "Lpu.ntn"}, {"feedback": "pseudo"}])
 def test_blocks_do_not_change_a_search(options, monkeypatch):
     docs = collection(200)
-    topics = {"1": {"title": "w1 w2 w2 w5003", "boolean": '"w1 w2" OR w3 NEAR/2 w50*'}}
+    topics = {
+        "1": {"title": "w1 w2 w2 w5003", "boolean": '"w1 w2" OR w3 NEAR/2 w50*'},
+        "2": {"title": "w1", "boolean": "w1*"},
+    }
 
     def results():
         return [cleverdon.search(docs, topics, **given).to_dict() for given in (options, {"model": "boolean"})]
 
     whole = results()
-    monkeypatch.setattr("cleverdon.core.segments.BLOCK_ENTRIES", 200)
+    monkeypatch.setattr("cleverdon.core.segments.BLOCK_ENTRIES", 100)
     monkeypatch.setattr("cleverdon.features.search.builtin.tokens._BLOCK_CHARACTERS", 900)
     monkeypatch.setattr("cleverdon.features.search.builtin.weights._FEW_ENTRIES", 0)
     assert results() == whole
+
+
+def test_a_boolean_diagnosis_splits_the_text_once_and_frees_each_topic_without_the_collector(monkeypatch):
+    splits = []
+    tokenised = tokens._tokenised
+    monkeypatch.setattr(tokens, "_tokenised", lambda *given: splits.append(1) or tokenised(*given))
+    topics = {"1": "w1* AND w50*", "2": '"w1* w2*" OR w3*'}
+    gc.collect()
+    gc.disable()
+    try:
+        cleverdon.diagnose(
+            {id: {"d1": 1, "d2": 0} for id in topics}, docs=collection(50), topics=topics, model="boolean"
+        )
+        assert not [item for item in gc.get_objects() if type(item) is BooleanExplainer]
+    finally:
+        gc.enable()
+    assert splits == [1]
 
 
 def test_words_are_numbered_as_they_first_occur_and_each_place_has_its_passage(monkeypatch):
@@ -42,11 +65,11 @@ def test_words_are_numbered_as_they_first_occur_and_each_place_has_its_passage(m
     rng = np.random.default_rng(0)
     words = [letter * size + end for letter in "aя" for size in (1, 8, 70) for end in ("", "b", "c")]
     texts = [rng.choice(words, size).tolist() for size in rng.integers(0, 9, 300)]
-    tokens = Tokens(("text",), len(texts), [(at, 0, ", ".join(text)) for at, text in enumerate(texts)], False)
+    split = tokens.Tokens(("text",), len(texts), [(at, 0, ", ".join(text)) for at, text in enumerate(texts)], False)
     expected = [word for text in texts for word in text]
-    assert tokens.words == list(dict.fromkeys(expected))
-    assert [tokens.words[word] for word in tokens.stream] == expected
-    assert tokens.passage_at(np.arange(len(expected))).tolist() == [at for at, text in enumerate(texts) for _ in text]
+    assert split.words == list(dict.fromkeys(expected))
+    assert [split.words[word] for word in split.stream] == expected
+    assert split.passage_at(np.arange(len(expected))).tolist() == [at for at, text in enumerate(texts) for _ in text]
 
 
 @pytest.mark.parametrize("model", ["bm25", "coordination"])

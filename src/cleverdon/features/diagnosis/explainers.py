@@ -150,11 +150,19 @@ class BooleanExplainer:
         self._positive = _without_nots(strategy)
         everywhere = (*engine.index.fields, *self._tokens.resolve(()))
         searched = [field for term in strategy.terms() for field in self._matcher.fields_of(term)]
+
+        # A term that a change cannot widen stays as it is, so that it is not searched again.
+        def in_all_fields(term: Clause) -> Clause:
+            is_widest = not term.fields and set(everywhere) == set(engine.index.fields)
+            return term if is_widest else replace(term, fields=tuple(dict.fromkeys((*term.fields, *everywhere))))
+
+        def in_all_forms(term: Clause) -> Clause:
+            is_widest = all(map(is_truncated, engine.matcher.patterns(term)))
+            return term if is_widest and not thesaurus else replace(term, loose=True)  # its synonyms take this over
+
         changes: dict[str, Callable[[Clause], Clause]] = {
-            field_reason(searched): lambda clause: _map_terms(
-                clause, lambda term: replace(term, fields=tuple(dict.fromkeys((*term.fields, *everywhere))))
-            ),
-            "word_form": lambda clause: _map_terms(clause, lambda term: replace(term, loose=True)),
+            field_reason(searched): partial(_map_terms, change=in_all_fields),
+            "word_form": partial(_map_terms, change=in_all_forms),
         }
         if thesaurus:
             changes["synonym"] = lambda clause: self._matcher.expanded(clause, thesaurus, ("synonym", "narrower"))

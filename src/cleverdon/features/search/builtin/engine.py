@@ -120,14 +120,14 @@ class IndexCache:
 
     def index(self, settings: SearchSettings) -> InvertedIndex:
         tokens = self.tokens(settings.model == "boolean")
-        fields, stopwords, stemmer, _ = key = settings.index_key
+        named, stopwords, stemmer, is_boolean = settings.index_key
+        fields = tokens.resolve(named)
+        key = (fields, stopwords, stemmer, is_boolean)
         if key not in self._cache:
             kept = [name for name, value in self._cache.items() if isinstance(value, InvertedIndex)]
             while sum(len(self._cache[name].docs) for name in kept) > _MAX_CACHED_POSTINGS:
                 del self._cache[kept.pop(0)]
-        return self._cached(
-            key, lambda: InvertedIndex(tokens, tokens.resolve(fields), self._stop_words(stopwords), stemmer)
-        )
+        return self._cached(key, lambda: InvertedIndex(tokens, fields, self._stop_words(stopwords), stemmer))
 
     def thesaurus(self, path: str) -> Thesaurus:
         return self._cached(("thesaurus", path), lambda: read_thesaurus(path, self._encoding))

@@ -44,8 +44,7 @@ class WordSearch:
     def find(self, clause: Clause) -> Flags:
         """The documents that have a term, or two clauses near each other."""
         if clause.kind == "term" and len(patterns := self.patterns(clause)) == 1:
-            is_loose = clause.loose and not is_truncated(patterns[0])
-            docs, fields = self._occurrences(patterns[0], is_loose)
+            docs, fields = self._occurrences(patterns[0], clause.loose)
             docs = docs if (searched := self._searched(clause)).all() else docs[searched.take(fields)]
         else:
             docs = self.tokens.doc.take(self.tokens.passage_at(self._spans(clause)[0]))
@@ -145,7 +144,9 @@ class WordSearch:
 
     def _followed(self, first: Spans, second: Spans, gap: int) -> Spans:
         """From each first span to each second one that starts within `gap` words of it, in one passage."""
-        limit = np.minimum(first[1] + gap + 1, self.tokens.bounds[self.tokens.passage_at(first[0]) + 1])
         low = np.searchsorted(second[0], first[1])
-        high = np.searchsorted(second[0], limit)
-        return np.repeat(first[0], high - low), second[1][ranges(low, high - low)]
+        near = np.flatnonzero(np.append(second[0], -1).take(low) <= first[1] + gap)  # only these can be followed
+        starts, ends, low = first[0][near], first[1][near], low[near]
+        limit = np.minimum(ends + gap + 1, self.tokens.bounds[self.tokens.passage_at(starts) + 1])
+        sizes = np.searchsorted(second[0], limit) - low
+        return np.repeat(starts, sizes), second[1][ranges(low, sizes)]
