@@ -119,7 +119,8 @@ def race(count, commit):
                 os.environ["CLEVERDON_CACHE"] = cache
                 first, again = (once([*ours, *arguments]) for _ in range(2))
             others = {"bm25s": [sys.executable, __file__, "bm25s", docs, topics, output]} if at == 0 else {}
-            others |= {commit: [*earlier, *arguments]} if commit else {}
+            if commit and "boolean" not in arguments:  # early commits need many minutes for that
+                others[commit] = [*earlier, *arguments]
             if not others:
                 yield [name, figures(first), figures(again), "", "", ""]
             for other, command in others.items():

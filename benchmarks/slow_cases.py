@@ -20,7 +20,7 @@ def compare_rows():
         workload = Workload(f"hundred-{topics}", topics, 100, 50)
         command = [program("cleverdon"), "compare", workload.qrels, *map(workload.run, range(100)), "-m", "nDCG@10"]
         tests = {test: [*command, "--test", test, "--format", "csv"] for test in ("bootstrap", "randomisation")}
-        found = side_by_side(tests, rounds=2).values()
+        found = side_by_side(tests, rounds=5).values()
         bootstrap, randomisation = (timing.cpu_seconds for timing in found)
         cells = [f"{timing.cpu_seconds:.1f} s, {timing.megabytes:.0f} MB" for timing in found]
         yield [f"100 runs, {topics} topics", *cells, f"{bootstrap / randomisation:.2f}x"]
