@@ -58,7 +58,6 @@ class RelevanceEvaluator:
         columns = catalogue.select(map(_spelled_for_trec_eval, measures), self._rules.release)
         self._columns = columns
         self._keys = [_key(column, columns) for column in columns]
-        self._zeros = dict.fromkeys(self._keys, 0.0)
         has_judgments = isinstance(query_relevance, BaseQrels) or any(map(len, query_relevance.values()))
         self._qrels = _READER.qrels(query_relevance) if has_judgments else None
 
@@ -85,7 +84,7 @@ class RelevanceEvaluator:
         judged = np.array(at)
         if not isinstance(ranking.topics, slice):
             judged = ranking.topics.searchsorted(judged)
-        results = list(map(dict.copy, repeat(self._zeros, len(judged))))
+        results = list(map(dict.copy, repeat(dict.fromkeys(self._keys, 0.0), len(judged))))
         for key, values in zip(self._keys, self._rules.values(ranking, self._columns), strict=True):
             if values.dtype.kind != "S":  # pytrec_eval returns only floats, so relstring stays 0
                 for result, value in zip(results, values[judged].tolist(), strict=True):

@@ -60,8 +60,6 @@ class Total:
         if self.denominator is not None:
             with np.errstate(all="ignore"):
                 return float(finite(np.array([self.sum]) / self.denominator, measure.undefined)[0])
-        if kind == "mean" and defined:
-            return self.sum / defined
         if kind in ("sum", "whole"):
             return self.sum
         if not defined or (kind == "strict" and self.left_out):
